@@ -69,7 +69,7 @@ final class WriteGuard implements Function1<Object, Object> {
         checkNewTable(get(node, "table", "identifier"), get(node, "table", "storage"));
         break;
       case "CreateHiveTableAsSelectCommand":
-        checkNewTable(get(node, "tableDesc", "identifier"), get(node, "tableDesc", "storage"));
+        checkHiveTableAsSelect(get(node, "tableDesc"));
         break;
       case "CreateTableLikeCommand":
         checkNewTable(get(node, "targetTable"), get(node, "fileFormat"));
@@ -85,6 +85,14 @@ final class WriteGuard implements Function1<Object, Object> {
       Destinations.requireShared(absolute(directory.getPath()));
     } else {
       checkWrite(directory);
+    }
+  }
+
+  /** Hive creates the table before it issues the write. An existing table is checked at its insert. */
+  private void checkHiveTableAsSelect(Object table) {
+    Object identifier = get(table, "identifier");
+    if (!exists(identifier)) {
+      checkWrite(tableLocation(identifier, get(table, "storage")));
     }
   }
 
@@ -110,7 +118,7 @@ final class WriteGuard implements Function1<Object, Object> {
 
   /** Creating a table writes no data, and one over local files may be meant for reading. */
   private void checkNewTable(Object identifier, Object storage) {
-    if (!(boolean) call(catalog(), "tableExists", identifier)) {
+    if (!exists(identifier)) {
       ifLocal(tableLocation(identifier, storage), Destinations::requireWarehouse);
     }
   }
@@ -136,6 +144,10 @@ final class WriteGuard implements Function1<Object, Object> {
   private Object tableLocation(Object identifier, Object storage) {
     Object given = location(storage);
     return given != null ? given : call(catalog(), "defaultTablePath", identifier);
+  }
+
+  private boolean exists(Object identifier) {
+    return (boolean) call(catalog(), "tableExists", identifier);
   }
 
   private Object catalog() {
