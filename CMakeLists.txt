@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS VERSION version)
+project(spark-on-k8s VERSION ${version} LANGUAGES CXX)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+option(SOK_TESTS "Build the unit tests" OFF)
+set(SOK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+add_compile_options(-Wall -Wextra -Wshadow -ffunction-sections -fdata-sections)
+if(SOK_SANITIZE)
+  add_compile_options(-fsanitize=${SOK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SOK_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+add_subdirectory(src)
+if(SOK_TESTS)
+  add_subdirectory(tests/unit)
+endif()

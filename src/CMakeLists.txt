@@ -1,0 +1,41 @@
+# One library for each folder. A layer may include only the layers that it links.
+function(add_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(sok_${name} STATIC ${sources})
+  target_include_directories(sok_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(sok_${name} PUBLIC ${ARGN})
+  set_target_properties(sok_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(
+  OUTPUT ${generated}/connect.pb.cc ${generated}/connect.grpc.pb.cc ${generated}/arrow_message_generated.h
+  COMMAND ${PROTOC} --cpp_out=${generated} --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_PLUGIN} connect.proto
+  COMMAND ${FLATC} --cpp -o ${generated} arrow_message.fbs
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/spark
+  DEPENDS spark/connect.proto spark/arrow_message.fbs)
+add_custom_target(sok_generated DEPENDS ${generated}/connect.pb.cc)
+add_library(sok_wire STATIC ${generated}/connect.pb.cc ${generated}/connect.grpc.pb.cc)
+add_dependencies(sok_wire sok_generated)
+target_include_directories(sok_wire SYSTEM PUBLIC ${generated})
+# NDEBUG must match the packaged gRPC's, whose classes change with it.
+target_compile_definitions(sok_wire PUBLIC GRPC_USE_PROTO_LITE NDEBUG)
+target_compile_options(sok_wire PRIVATE -w)
+target_link_libraries(sok_wire PUBLIC grpc_static)
+
+add_subdirectory(driver)
+add_layer(base fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads ${YAML_LIBRARY})
+add_layer(kube sok_base CURL::libcurl ${WSLAY_LIBRARY})
+add_layer(spark sok_base sok_wire)
+add_layer(plan sok_kube sok_driver)
+add_layer(diagnosis sok_plan)
+add_layer(server sok_diagnosis sok_spark)
+add_layer(admin sok_server)
+add_layer(cli sok_admin CLI11::CLI11)
+target_compile_definitions(sok_base PRIVATE SOK_VERSION="${PROJECT_VERSION}")
+
+add_executable(spark-on-k8s cli/main.cpp)
+target_link_libraries(spark-on-k8s PRIVATE sok_cli)
+set_target_properties(spark-on-k8s PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

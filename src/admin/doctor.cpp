@@ -1,0 +1,196 @@
+#include "admin/doctor.h"
+
+#include "admin/permissions.h"
+#include "admin/quota.h"
+#include "diagnosis/messages.h"
+#include "plan/layout.h"
+#include "plan/manifests.h"
+#include "plan/pods.h"
+
+namespace sok::admin {
+namespace {
+
+struct Verdict {
+  const char* status;
+  std::string detail;
+  std::optional<diagnosis::Finding> finding{};
+};
+
+class Doctor {
+ public:
+  Doctor(kube::Api& api, const plan::ServerConfig& config, const Context& context)
+      : api_(api),
+        config_(config),
+        context_(context),
+        manifests_(plan::build_manifests(config, plan::random_app_id(config.app_name))),
+        executor_(plan::stand_in_executor(config, manifests_)) {}
+
+  Json run() {
+    Json checks = Json::array();
+    for (const auto& [name, check] : {std::pair{"connection", &Doctor::connection},
+                                      {"caller_rights", &Doctor::caller_rights},
+                                      {"service_account", &Doctor::service_account},
+                                      {"driver_rights", &Doctor::driver_rights},
+                                      {"driver_pod", &Doctor::driver_pod},
+                                      {"executor_pod", &Doctor::executor_pod},
+                                      {"quota", &Doctor::quota},
+                                      {"image_and_nodes", &Doctor::image_and_nodes}}) {
+      const Verdict verdict =
+          connected_ || checks.empty() ? attempt(check) : Verdict{"not_checked", "there is no connection"};
+      checks.push_back({{"name", name},
+                        {"status", verdict.status},
+                        {"detail", verdict.detail},
+                        {"finding", verdict.finding ? verdict.finding->to_json() : Json()}});
+    }
+    return checks;
+  }
+
+ private:
+  Verdict attempt(Verdict (Doctor::*check)()) {
+    try {
+      return (this->*check)();
+    } catch (const Error& error) {
+      return {connected_ ? "not_checked" : "failed", error.what()};
+    }
+  }
+
+  // Asks about the caller, or about `account` if one is named.
+  bool allowed(const std::string& resource, const std::string& verb, const std::string& account = "") {
+    const std::string& space = config_.namespace_name;
+    Strings parts = split(resource, '/');
+    parts.resize(2);
+    Json review = {{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SelfSubjectAccessReview"}};
+    review["spec"]["resourceAttributes"] = {
+        {"namespace", space}, {"verb", verb}, {"resource", parts[0]}, {"subresource", parts[1]}};
+    if (!account.empty()) {
+      review["kind"] = "LocalSubjectAccessReview";
+      review["metadata"]["namespace"] = space;
+      review["spec"]["user"] = fmt::format("system:serviceaccount:{}:{}", space, account);
+      review["spec"]["groups"] = {"system:authenticated", "system:serviceaccounts",
+                                  "system:serviceaccounts:" + space};
+    }
+    return at(api_.create(review, context_), "status/allowed") == true;
+  }
+
+  Strings denied(const Permission& permission, const std::string& account = "") {
+    Strings verbs;
+    for (const auto& verb : permission.verbs) {
+      if (!allowed(permission.resource, verb, account)) verbs.push_back(verb);
+    }
+    return verbs;
+  }
+
+  Verdict connection() {
+    const Json version = try_parse_json(api_.call({.path = "/version"}, context_));
+    if (text_at(version, "gitVersion").empty())
+      return {"failed", api_.config().server.text() + " is no Kubernetes API server"};
+    connected_ = true;
+    return {"ok", fmt::format("Kubernetes {} at {}, context {}", text_at(version, "gitVersion"),
+                              api_.config().server.text(), api_.config().context_name)};
+  }
+
+  Verdict caller_rights() {
+    Strings lacking;
+    bool blocked = false;
+    for (const Permission& permission : user_permissions()) {
+      const Strings verbs = denied(permission);
+      if (verbs.empty()) continue;
+      blocked =
+          blocked || permission.essential ||
+          (permission.resource == "configmaps" && plan::uses_template_map(config_) && verbs[0] == "create");
+      lacking.push_back(
+          fmt::format("{} {} (for {})", join(verbs, ", "), permission.resource, permission.needed_for));
+    }
+    if (lacking.empty())
+      return {"ok", "you may do all that the commands need in namespace " + config_.namespace_name};
+    const std::string detail =
+        fmt::format("user \"{}\" may not {}", api_.config().user.name, join(lacking, "; "));
+    if (!blocked) return {"warning", detail};
+    return {"failed", detail,
+            diagnosis::Finding("caller_forbidden", {"driver", config_.namespace_name, "Namespace"}, detail)};
+  }
+
+  Verdict service_account() {
+    for (const auto& [role, name] :
+         {std::pair{"driver", config_.service_account}, {"executor", config_.executor_service_account}}) {
+      if (name.empty() || !api_.get({"serviceaccounts", config_.namespace_name}, name, context_).is_null())
+        continue;
+      const std::string detail =
+          fmt::format("there is no service account {} in namespace {}", name, config_.namespace_name);
+      return {"failed", detail,
+              diagnosis::Finding("service_account_missing", {role, name, "ServiceAccount"}, detail)};
+    }
+    return {"ok", config_.service_account + " exists"};
+  }
+
+  Verdict driver_rights() {
+    const std::string& account = config_.service_account;
+    for (const Permission& permission : driver_permissions()) {
+      const Strings verbs = denied(permission, account);
+      if (verbs.empty()) continue;
+      const std::string detail =
+          fmt::format("service account {} may not {} {}", account, join(verbs, ", "), permission.resource);
+      return {"failed", detail,
+              diagnosis::Finding("service_account_forbidden", {"driver", account, "ServiceAccount"}, detail)};
+    }
+    return {"ok", account + " may manage executor pods"};
+  }
+
+  // Keeps the admitted pod, which has the namespace's default limits filled in, for the quota check.
+  Verdict dry_run(Json& pod, const std::string& role) {
+    try {
+      pod = api_.create(pod, context_, true);
+      return {"ok", "the cluster admits it (server-side dry run)"};
+    } catch (const kube::ApiError& error) {
+      if (error.transient() || contains(error.what(), " cannot create resource ")) throw;
+      return {"failed", error.what(), diagnosis::explain_refusal(error.what(), {role, kube::name_of(pod)})};
+    }
+  }
+  Verdict driver_pod() { return dry_run(manifests_.driver, "driver"); }
+  Verdict executor_pod() { return dry_run(executor_, "executor"); }
+
+  Verdict quota() {
+    Usage needed;
+    add_usage(needed, manifests_.driver, 1);
+    add_usage(needed, executor_, static_cast<double>(std::max<std::int64_t>(1, config_.initial_executors())));
+    for (const Json& dependent : manifests_.dependents) add_usage(needed, dependent, 1);
+    const auto quotas = api_.list({"resourcequotas", config_.namespace_name}, {}, context_);
+    Strings short_of;
+    Strings scoped;
+    for (const Json& each : quotas) {
+      const Strings lines = shortfalls(each, needed);
+      Strings& list =
+          at(each, "spec/scopes").empty() && at(each, "spec/scopeSelector").empty() ? short_of : scoped;
+      list.insert(list.end(), lines.begin(), lines.end());
+    }
+    if (!short_of.empty()) {
+      return {"failed", join(short_of, "; "),
+              diagnosis::Finding("quota_exceeded", {"executor", config_.namespace_name, "Namespace"},
+                                 join(short_of, "; "))};
+    }
+    if (!scoped.empty()) return {"not_checked", "if its scope covers these pods: " + join(scoped, "; ")};
+    return {"ok", quotas.empty() ? "the namespace has no quota"
+                                 : "there is room for the driver and its first executors"};
+  }
+
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it stands in the table of checks
+  Verdict image_and_nodes() {
+    return {"not_checked",
+            "only a real pod shows whether the image pulls, Secrets and volumes exist, and a node has room"};
+  }
+
+  kube::Api& api_;
+  const plan::ServerConfig& config_;
+  const Context& context_;
+  plan::Manifests manifests_;
+  Json executor_;
+  bool connected_ = false;
+};
+
+}  // namespace
+
+Json examine(kube::Api& api, const plan::ServerConfig& config, const Context& context) {
+  return Doctor(api, config, context).run();
+}
+
+}  // namespace sok::admin

@@ -1,0 +1,28 @@
+#include "admin/permissions.h"
+
+namespace sok::admin {
+
+const std::vector<Permission>& driver_permissions() {
+  static const std::vector<Permission> kAll = {
+      {"pods", {"get", "list", "watch", "create", "delete", "deletecollection"}, "executors"},
+  };
+  return kAll;
+}
+
+const std::vector<Permission>& user_permissions() {
+  static const std::vector<Permission> kAll = {
+      {"pods", {"create", "get", "delete"}, "servers"},
+      {"services", {"create", "get", "delete"}, "servers"},
+      // A WebSocket port-forward is a `get`; from Kubernetes 1.35 it needs `create` too.
+      {"pods/portforward", {"get", "create"}, "the tunnel"},
+      {"pods", {"list", "watch"}, "lists and live progress", false},
+      {"pods/log", {"get"}, "logs and diagnosis", false},
+      {"events", {"list"}, "diagnosis", false},
+      {"configmaps", {"create", "get"}, "--executor-toleration", false},
+      {"serviceaccounts", {"get"}, "doctor", false},
+      {"resourcequotas", {"list"}, "doctor", false},
+  };
+  return kAll;
+}
+
+}  // namespace sok::admin

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+
+namespace sok::admin {
+
+struct Permission {
+  std::string resource;  // as in a Role, such as "pods/log"
+  Strings verbs;
+  std::string needed_for;
+  bool essential = true;
+};
+
+const std::vector<Permission>& driver_permissions();
+const std::vector<Permission>& user_permissions();
+
+}  // namespace sok::admin

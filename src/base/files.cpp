@@ -1,0 +1,124 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sok {
+namespace {
+
+Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : Path("."); }
+
+[[noreturn]] void fail_to_write(const Path& path) {
+  if (errno == EEXIST) fail(ErrorCode::operation, "{} already exists, and is never replaced", path.string());
+  fail(ErrorCode::operation, "cannot write {}: {}", path.string(), errno_text());
+}
+
+// A unique name beside a file, removed again unless it was renamed.
+struct ScratchName {
+  explicit ScratchName(const Path& beside) : path(folder_of(beside) / (".spark-on-k8s-" + random_hex(12))) {}
+  ScratchName(const ScratchName&) = delete;
+  ScratchName& operator=(const ScratchName&) = delete;
+  ~ScratchName() { unlink(path.c_str()); }
+  Path path;
+};
+
+bool write_durably(const Path& path, std::string_view content) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return file && write_all(file.get(), content) && fsync(file.get()) == 0;
+}
+
+// NFS has hard links but no exclusive rename; FAT and SMB are the other way round.
+bool rename_without_replacing(const Path& from, const Path& to) {
+#ifdef RENAME_NOREPLACE
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  if (errno == EEXIST) return false;
+#endif
+  return link(from.c_str(), to.c_str()) == 0;
+}
+
+void sync_folder(const Path& path) {
+  const Descriptor folder(open(folder_of(path).c_str(), O_RDONLY | O_CLOEXEC));
+  if (folder) fsync(folder.get());
+}
+
+}  // namespace
+
+std::string read_text(const Path& path, std::string_view what, std::size_t limit) {
+  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_usage("cannot read {} {}: {}", what, path.string(), errno_text());
+  std::string text;
+  std::array<char, 16384> buffer{};
+  while (const ssize_t count = read(file.get(), buffer.data(), buffer.size())) {
+    if (count < 0 && errno == EINTR) throw Interrupted();
+    if (count < 0) fail_usage("cannot read {} {}: {}", what, path.string(), errno_text());
+    text.append(buffer.data(), count);
+    if (text.size() > limit)
+      fail_usage("{} {} is over the limit of {} MiB", what, path.string(), limit / kMiB);
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.find('\0') != std::string::npos || !is_utf8(text)) {
+    fail_usage("{} {} is not UTF-8 text; save it as UTF-8 (Windows PowerShell writes UTF-16 unless told)",
+               what, path.string());
+  }
+  return text;
+}
+
+bool file_exists(const Path& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0;
+}
+
+void publish_new_file(const Path& path, std::string_view content) {
+  const ScratchName draft(path);
+  if (!write_durably(draft.path, content) || !rename_without_replacing(draft.path, path)) fail_to_write(path);
+  sync_folder(path);
+}
+
+void replace_file(const Path& path, std::string_view content) {
+  const ScratchName draft(path);
+  if (!write_durably(draft.path, content) || rename(draft.path.c_str(), path.c_str()) != 0)
+    fail_to_write(path);
+  sync_folder(path);
+}
+
+void check_publishable(const Path& path) {
+  if (file_exists(path)) errno = EEXIST;
+  if (errno != ENOENT || !path.has_filename()) fail_to_write(path);
+  const ScratchName draft(path);
+  const ScratchName target(path);
+  if (!write_durably(draft.path, std::string(1024, ' '))) fail_to_write(path);
+  if (!rename_without_replacing(draft.path, target.path)) {
+    fail(ErrorCode::operation,
+         "cannot write {} safely: its file system offers neither hard links nor an exclusive rename ({}); "
+         "choose another folder",
+         path.string(), errno_text());
+  }
+}
+
+void make_private_folders(const Path& path) {
+  if (path.empty() || file_exists(path)) return;
+  make_private_folders(path.parent_path());
+  if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail_to_write(path);
+}
+
+Descriptor lock_file(const Path& path, const Context& context, std::string_view doing) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file) fail_to_write(path);
+  while (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) fail(ErrorCode::operation, "cannot lock {}: {}", path.string(), errno_text());
+    context.sleep(25ms, doing);
+  }
+  return file;
+}
+
+}  // namespace sok

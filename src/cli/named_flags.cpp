@@ -1,0 +1,88 @@
+#include "cli/named_flags.h"
+
+#include <future>
+
+#include "cli/server_argument.h"
+#include "cli/server_flags.h"
+#include "server/local_python.h"
+
+namespace sok::cli {
+namespace {
+
+server::UpRequest read_up_request(const Arguments& args) {
+  server::UpRequest request;
+  request.options = read_server_options(args);
+  request.attach_app_id = args.text("--attach");
+  request.replace = args.has("--replace");
+  request.force = args.has("--force");
+  request.local_port = args.integer("--local-port", 1, 65535);
+  request.token_variable = args.text("--token-env", server::kDefaultTokenVariable);
+  if (args.has("--attach")) {
+    Json given = request.options.to_json();
+    for (const char* key : {"namespace", "app_name"}) given.erase(key);
+    if (!given.empty() || request.replace)
+      fail_usage("--attach takes a server as it is, without server options or --replace");
+  }
+  return request;
+}
+
+// The name and namespace say which server is meant, so they are no options to compare.
+server::NameStore choose_store(Invocation& call, plan::ServerOptions& options) {
+  const Arguments& args = call.args;
+  if (args.has("NAME") && args.has("--name") && args.text("NAME") != args.text("--name")) {
+    fail_usage("--name \"{}\": differs from the name {}; give one of them", args.text("--name"),
+               args.text("NAME"));
+  }
+  const std::string name = args.text(
+      "NAME", options.text("app_name").empty() ? plan::ServerConfig().app_name : options.text("app_name"));
+  server::NameStore store(call.api().config(), call.choose_namespace(options.text("namespace")), name);
+  options.erase("app_name");
+  options.erase("namespace");
+  return store;
+}
+
+}  // namespace
+
+Option name_argument() { return {"NAME", "", "Your name for the server (default: spark-connect)"}; }
+
+Options up_flags() {
+  return Options{
+             {"--local-port", "PORT", "The tunnel's port on 127.0.0.1 (default: one that this name keeps)"},
+             {"--replace", "", "Delete the running server, and start one with its options and those given"},
+             {"--attach", "APP_ID", "Give the name to an existing server, such as one whose receipt is lost"},
+             {"--force", "", "Let --replace delete a server that was attached"},
+             python_option(),
+             token_option()} +
+         server_flags() + cluster_options("10m, for start-up only");
+}
+
+NamedServer::NamedServer(Invocation& call)
+    : call_(call), request_(read_up_request(call.args)), store_(choose_store(call, request_.options)) {}
+
+server::ConnectedServer NamedServer::connect(const std::string& python) {
+  Json& document = call_.document;
+  document.update({{"name", store_.name()}, {"url", nullptr}, {"ui_url", nullptr}, {"server", nullptr}});
+  const Context context = call_.cluster_context(10min);
+  const auto local = std::async(std::launch::async, server::ask_local_python, python, context).share();
+  request_.default_image = [&] {
+    std::string image = server::matching_image(local.get());
+    call_.console.note(fmt::format("No image was given, so using {}, which matches your PySpark.", image));
+    return image;
+  };
+  request_.on_creating = [&](const std::string& app_id) { created_app_id_ = app_id; };
+  request_.on_identified = [&](const server::Handle& handle) { document["server"] = handle.to_json(); };
+  server::ConnectedServer connected = server::bring_up(call_.api(), store_, request_, call_.console, context);
+
+  const server::Runtime& runtime = connected.readiness.runtime;
+  server::warn_of_version_skew(local.get(), runtime.spark_version, call_.console);
+  server::warn_of_udf_trouble(local.get(), runtime, call_.console);
+  document.update({{"url", connected.link->url()},
+                   {"ui_url", connected.link->ui_url()},
+                   {"created", !created_app_id_.empty()},
+                   {"spark_version", runtime.spark_version},
+                   {"python_version", member(runtime.python, "python_version")},
+                   {"client_version", text_or_null(local.get().pyspark_version)}});
+  return connected;
+}
+
+}  // namespace sok::cli

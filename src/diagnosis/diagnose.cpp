@@ -1,0 +1,209 @@
+#include "diagnosis/diagnose.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/times.h"
+#include "diagnosis/messages.h"
+#include "diagnosis/pod_state.h"
+#include "kube/api.h"
+#include "plan/layout.h"
+
+namespace sok::diagnosis {
+namespace {
+
+// An executor registers within seconds, and one that crashes at start does so sooner than this.
+constexpr std::int64_t kSettledAfterSeconds = 45;
+
+void append(Findings& findings, const Findings& more) {
+  findings.insert(findings.end(), more.begin(), more.end());
+}
+
+// The newest message among this very pod's events with that reason.
+std::string event_message(const Evidence& evidence, const Json& pod, std::string_view reason,
+                          std::string_view part = "") {
+  const Json* newest = nullptr;
+  for (const Json& event : evidence.events) {
+    if (text_at(event, "involvedObject/uid") == kube::uid_of(pod) && text_at(event, "reason") == reason &&
+        contains(text_at(event, "message"), part) &&
+        (newest == nullptr || text_at(event, "lastTimestamp") >= text_at(*newest, "lastTimestamp"))) {
+      newest = &event;
+    }
+  }
+  return newest == nullptr ? "" : text_at(*newest, "message");
+}
+
+Findings explain_waiting(const Evidence& evidence, const Json& pod, const Json& waiting,
+                         const Subject& subject) {
+  const std::string reason = text_at(waiting, "reason");
+  const std::string message = text_at(waiting, "message");
+  Findings findings;
+  if (reason == "InvalidImageName") {
+    findings.emplace_back("image_name_invalid", subject, message).fatal = true;
+  } else if (reason == "ErrImagePull" || reason == "ImagePullBackOff" || reason == "ErrImageNeverPull") {
+    const std::string secret = event_message(evidence, pod, "FailedToRetrieveImagePullSecret");
+    if (!secret.empty()) findings.emplace_back("pull_secret_missing", subject, secret);
+    // During back-off only the event still has the registry's answer.
+    const std::string pull = event_message(evidence, pod, "Failed", "Failed to pull image");
+    findings.push_back(
+        explain_pull_failure(reason == "ImagePullBackOff" && !pull.empty() ? pull : message, subject));
+  } else if (reason == "CreateContainerConfigError" && contains(message, "couldn't find key")) {
+    findings.emplace_back("env_secret_key_missing", subject, message);
+  } else if (reason == "CreateContainerConfigError" && message.starts_with("secret ")) {
+    findings.emplace_back("env_secret_missing", subject, message);
+  } else if (reason.ends_with("Error") || reason == "CrashLoopBackOff") {
+    findings.emplace_back("container_not_started", subject, reason + ": " + message);
+  }
+  return findings;
+}
+
+Findings explain_pending(const Evidence& evidence, const Json& pod, const Subject& subject) {
+  const Json& scheduled = find_by(at(pod, "status/conditions"), "type", "PodScheduled");
+  if (member(scheduled, "reason") == "Unschedulable")
+    return explain_unschedulable(text_at(scheduled, "message"), subject);
+  Findings findings;
+  for (const char* list : {"status/initContainerStatuses", "status/containerStatuses"}) {
+    for (const Json& status : at(pod, list))
+      append(findings, explain_waiting(evidence, pod, at(status, "state/waiting"), subject));
+  }
+  // The template's ConfigMap comes a moment after the driver, so its first failed mount means nothing.
+  const bool mounted =
+      member(find_by(at(pod, "status/conditions"), "type", "PodReadyToStartContainers"), "status") == "True";
+  if (findings.empty() && !mounted && age_seconds(pod, evidence.now).value_or(0) >= 5) {
+    for (const char* reason : {"FailedMount", "FailedAttachVolume"}) {
+      const std::string message = event_message(evidence, pod, reason);
+      if (!message.empty()) findings.emplace_back("volume_unavailable", subject, message);
+    }
+  }
+  return findings;
+}
+
+Finding explain_stop(const Json& pod, const Strings& log, const Subject& subject) {
+  const Json& end = at(spark_container_status(pod), "state/terminated");
+  const std::string reason = stop_reason(pod);
+  const std::string message = text_at(pod, "status/message");
+  const Json& disruption = find_by(at(pod, "status/conditions"), "type", "DisruptionTarget");
+  if (reason == "idle")
+    return {"stopped_idle", subject, "no client used it for the length of its idle timeout"};
+  if (reason == "DeadlineExceeded") return {"deadline_exceeded", subject, message};
+  if (reason == "Evicted") return {"evicted", subject, message};
+  if (member(disruption, "status") == "True") return {"evicted", subject, text_at(disruption, "message")};
+  if (reason == "OOMKilled") {
+    return {"oom_killed", subject,
+            "OOMKilled at the limit of " + text_at(spark_container(pod), "resources/limits/memory")};
+  }
+  if (member(end, "reason") == "StartError" || member(end, "reason") == "ContainerCannotRun") {
+    return {"container_not_started", subject, text_at(end, "message")};
+  }
+  return explain_exit(log.empty() ? split(text_at(end, "message"), '\n') : log,
+                      reason + (message.empty() ? "" : ": " + message), subject);
+}
+
+std::int64_t seconds_running(const Evidence& evidence, const Json& pod) {
+  return evidence.now - parse_rfc3339(text_at(spark_container_status(pod), "state/running/startedAt"))
+                            .value_or(evidence.now);
+}
+
+// The line after the last one that shows an executor joining; 0 if there is none.
+std::size_t after_last_registration(const Strings& log) {
+  return log.rend() - std::find_if(log.rbegin(), log.rend(),
+                                   [](const auto& line) { return contains(line, "Registered executor"); });
+}
+
+void note_sidecar(const Evidence& evidence, Finding& finding) {
+  std::string pods = dump(at(evidence.driver, "spec"));
+  for (const auto* list : {&evidence.executors, &evidence.lost_executors}) {
+    if (!list->empty()) pods += dump(at(list->front(), "spec"));
+  }
+  if (contains(pods, R"("name":"istio-proxy")")) {
+    finding.next_step = "An Istio sidecar is in the way; add --label sidecar.istio.io/inject=false.";
+  } else if (contains(pods, R"("name":"linkerd-proxy")")) {
+    finding.next_step = "A Linkerd sidecar is in the way; add --annotation linkerd.io/inject=disabled.";
+  }
+}
+
+Findings diagnose_executors(const Evidence& evidence) {
+  const Strings& log = evidence.driver_log;
+  const std::size_t registered = after_last_registration(log);
+  const bool whole_info_log =
+      log.size() < kLogTailLines && std::any_of(log.begin(), log.end(), [](const auto& line) {
+        return contains(line, "Spark Connect server started");
+      });
+  Findings current;
+  Findings past;
+  std::int64_t settled = 0;
+  for (const Json& pod : evidence.executors) {
+    const Subject subject{"executor", kube::name_of(pod)};
+    if (kube::is_deleting(pod)) continue;
+    if (has_stopped(pod)) {
+      if (stop_reason(pod) != "exit code 0") past.push_back(explain_stop(pod, {}, subject));
+    } else if (!is_running(pod)) {
+      append(current, explain_pending(evidence, pod, subject));
+    } else if (seconds_running(evidence, pod) >= kSettledAfterSeconds) {
+      ++settled;
+      if (whole_info_log && registered == 0) {
+        current.emplace_back("executor_cannot_reach_driver", subject,
+                             fmt::format("running for {} s, and the driver has seen no executor",
+                                         seconds_running(evidence, pod)));
+      }
+    }
+  }
+  for (const Json& pod : evidence.lost_executors)
+    past.push_back(explain_stop(pod, {}, {"executor", kube::name_of(pod)}));
+
+  const Subject any{"executor", kube::label_of(evidence.driver, plan::kAppIdLabel) + "-exec"};
+  const Findings recent = explain_executor_trouble(log, registered, any);
+  // A failure is history once the server has its executors again.
+  const ExecutorCounts counts(evidence.driver, evidence.executors);
+  const std::int64_t wanted = std::max<std::int64_t>(1, counts.wanted.value_or(1));
+  const bool recovered = settled >= wanted || (registered > 0 && recent.empty());
+  const bool seen_directly = !past.empty();
+  for (const Finding& finding : recovered ? explain_executor_trouble(log, 0, any) : recent) {
+    const bool about_a_crash = finding.code == "executor_crashed" || finding.code == "oom_killed";
+    if (!about_a_crash || !seen_directly) past.push_back(finding);
+  }
+  for (Finding& finding : past) {
+    if (recovered) finding.severity = Severity::warning;
+  }
+  append(current, past);
+  // The log says "failed" of every executor, also of those whose cause is known.
+  if (std::any_of(past.begin(), past.end(), [](const Finding& f) {
+        return f.code == "oom_killed" || f.code == "heap_exhausted" || f.code == "evicted";
+      })) {
+    std::erase_if(current, [&](const Finding& f) {
+      return f.code == "executor_crashed" && f.subject.name == any.name;
+    });
+  }
+  return current;
+}
+
+}  // namespace
+
+Findings diagnose(const Evidence& evidence) {
+  const Json& driver = evidence.driver;
+  const Subject subject{"driver", kube::name_of(driver)};
+  Findings all;
+  if (has_stopped(driver)) {
+    all.push_back(explain_stop(driver, evidence.driver_log, subject));
+    all.back().fatal = true;
+    if (all.back().code == "executor_crashed") append(all, diagnose_executors(evidence));
+  } else {
+    all = is_running(driver) ? diagnose_executors(evidence) : explain_pending(evidence, driver, subject);
+  }
+  Strings gaps;
+  for (const auto& [source, why] : evidence.unreadable)
+    gaps.push_back(fmt::format("{} could not be read: {}", source, why));
+  if (!gaps.empty()) all.emplace_back("report_incomplete", subject, join(gaps, "\n"));
+
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  Findings findings;
+  std::set<std::string> seen;
+  for (Finding& finding : all) {
+    if (finding.code == "executor_cannot_reach_driver") note_sidecar(evidence, finding);
+    if (seen.insert(finding.code + finding.subject.role).second) findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace sok::diagnosis

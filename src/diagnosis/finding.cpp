@@ -1,0 +1,171 @@
+#include "diagnosis/finding.h"
+
+#include <map>
+
+#include "base/redact.h"
+#include "base/text.h"
+
+namespace sok::diagnosis {
+namespace {
+
+struct Cause {
+  const char* summary;
+  const char* next_step;
+  Severity severity = Severity::error;
+};
+
+// ROLE stands for driver or executor. The codes are stable: scripts match on them.
+const std::map<std::string_view, Cause> kCauses = {
+    {"image_name_invalid",
+     {"the image's name is not valid", "Correct --image: the repository part must be lowercase."}},
+    {"image_not_found",
+     {"the ROLE's image does not exist", "Check the name and tag in --image, and --image-pull-policy."}},
+    {"image_pull_denied",
+     {"the registry refused the ROLE's image",
+      "Give --image-pull-secret with credentials for that registry. Some registries also answer so for a "
+      "misspelt --image."}},
+    {"image_pull_failed",
+     {"the ROLE's image could not be pulled",
+      "Check the registry's name in --image, and that the nodes can reach it."}},
+    {"pull_secret_missing",
+     {"the ROLE's pull Secret does not exist",
+      "Create the Secret in this namespace, or correct --image-pull-secret."}},
+    {"env_secret_missing",
+     {"a Secret for the ROLE's variables does not exist",
+      "Create the Secret in this namespace, or correct --ROLE-env-from-secret or --token-from-secret."}},
+    {"env_secret_key_missing",
+     {"a Secret lacks the key for one of the ROLE's variables",
+      "Add the key to the Secret, or correct --ROLE-env-from-secret or --token-from-secret."}},
+    {"container_not_started",
+     {"the ROLE's container cannot be started",
+      "Check that --image is laid out like apache/spark, and check --run-as-user and --ROLE-pod-patch."}},
+    {"volume_unavailable",
+     {"a volume of the ROLE is not available",
+      "Check that the claim in --volume exists, is bound, and allows ReadWriteMany."}},
+    {"unschedulable_cpu",
+     {"no node has enough free CPU for the ROLE",
+      "Lower --ROLE-cpu or --executors, delete unused servers, or wait for a new node."}},
+    {"unschedulable_memory",
+     {"no node has enough free memory for the ROLE",
+      "Lower --ROLE-memory or --ROLE-memory-overhead, delete unused servers, or wait for a new node."}},
+    {"unschedulable_gpu",
+     {"no node has a free GPU for the ROLE",
+      "Lower --executor-gpus, check --gpu-vendor, tolerate the GPU nodes' taint with --executor-toleration, "
+      "or wait for a new node."}},
+    {"unschedulable_selector",
+     {"no node that the ROLE may use has the labels it asks for",
+      "Compare --ROLE-node-selector with the nodes' labels."}},
+    {"unschedulable_taint",
+     {"the remaining nodes have a taint that the ROLE does not tolerate",
+      "If the ROLE belongs on those nodes, add --ROLE-toleration KEY[=VALUE][:EFFECT]."}},
+    {"unschedulable",
+     {"no node accepts the ROLE", "Read the scheduler's reasons above, and check --ROLE-pod-patch."}},
+    {"quota_exceeded",
+     {"the namespace's quota has no room for the ROLE",
+      "Lower --executors, --ROLE-cpu or --ROLE-memory, or delete unused servers (connect server list "
+      "--wide)."}},
+    {"quota_needs_limits",
+     {"the namespace's quota demands a limit that the ROLE lacks",
+      "Give --driver-cpu-limit and --executor-cpu-limit."}},
+    {"limit_range",
+     {"the ROLE's resources break the namespace's LimitRange",
+      "Bring --ROLE-cpu, --ROLE-cpu-limit and --ROLE-memory plus --ROLE-memory-overhead within the range."}},
+    {"pod_security",
+     {"Pod Security refuses the ROLE",
+      "Give --run-as-user 185 (the Spark images' user), and check --ROLE-pod-patch."}},
+    {"namespace_missing",
+     {"the namespace does not exist",
+      "Correct --namespace, or have an administrator run: spark-on-k8s namespace setup -n NAMESPACE"}},
+    {"service_account_missing",
+     {"the ROLE's service account does not exist",
+      "Correct --service-account or --executor-service-account, or have an administrator run: spark-on-k8s "
+      "namespace setup -n NAMESPACE"}},
+    {"service_account_forbidden",
+     {"the driver's service account may not manage executor pods",
+      "Correct --service-account, or have an administrator run: spark-on-k8s namespace setup -n NAMESPACE "
+      "--service-account NAME"}},
+    {"caller_forbidden",
+     {"you lack a permission in this namespace",
+      "Have an administrator run: spark-on-k8s namespace setup -n NAMESPACE --user YOU"}},
+    {"admission_denied",
+     {"the cluster refuses the ROLE's pod",
+      "Meet the rule above with --label, --annotation or --ROLE-pod-patch."}},
+    {"server_jar_missing",
+     {"the server jar is not in the image",
+      "Leave out --server-jar to use Spark's own, or correct its path."}},
+    {"connect_missing", {"the image has no Spark Connect server", "Use a Spark 4 image in --image."}},
+    {"package_unresolved",
+     {"a Maven package could not be fetched",
+      "Check --package, and that pods can reach the repository (--conf spark.jars.repositories=URL), or "
+      "build the jar into the image."}},
+    {"bad_spark_setting", {"Spark refuses one of its settings", "Correct the --conf named above."}},
+    {"oom_killed",
+     {"the ROLE was killed for using more memory than its limit",
+      "Raise --ROLE-memory-overhead, which Python and native code use, or --ROLE-memory."}},
+    {"heap_exhausted", {"the ROLE ran out of Java heap", "Raise --ROLE-memory."}},
+    {"evicted",
+     {"the ROLE was evicted from its node",
+      "For a full disk, add a scratch volume with --ROLE-pod-patch; for reclaimed nodes, choose others with "
+      "--ROLE-node-selector."}},
+    {"deadline_exceeded",
+     {"the server reached its maximum runtime",
+      "Start a new server, with a longer --max-runtime if it needs one."}},
+    {"stopped_idle",
+     {"the server stopped because it was idle",
+      "Start a new server, with a longer --idle-timeout if it needs one.", Severity::info}},
+    {"driver_exited",
+     {"the driver has exited", "Read its log with: spark-on-k8s connect server logs SERVER"}},
+    {"executor_crashed",
+     {"an executor crashed",
+      "Check what only executors get: --conf spark.executor.extraJavaOptions, --executor-pod-patch and their "
+      "variables."}},
+    {"executor_cannot_reach_driver",
+     {"an executor cannot reach the driver",
+      "Allow traffic between this server's pods, on ports 7077 and 7079, in the namespace's "
+      "NetworkPolicies."}},
+    {"gpu_discovery_failed",
+     {"an executor cannot find its GPUs",
+      "Check the nodes' device plugin, that nvidia-smi works in the pod, and --gpu-vendor."}},
+    {"endpoint_tunnel_only",
+     {"the profile names the in-cluster endpoint, but the server listens on its pod's loopback only",
+      "Leave out --profile-file to use the built-in tunnel, or create the server with --access token or "
+      "--access open."}},
+    {"report_incomplete",
+     {"this report is incomplete", "For a full report, get the permission named above, or try again.",
+      Severity::warning}},
+};
+
+const char* severity_name(Severity severity) {
+  if (severity == Severity::error) return "error";
+  return severity == Severity::warning ? "warning" : "info";
+}
+
+}  // namespace
+
+Finding::Finding(const std::string& finding_code, Subject about, std::string_view raw_evidence)
+    : code(finding_code),
+      subject(std::move(about)),
+      evidence(printable(shorten(redact(trim(replace_all(raw_evidence, "\t", " "))), 900))) {
+  const Cause& cause = kCauses.at(code);
+  severity = cause.severity;
+  summary = replace_all(cause.summary, "ROLE", subject.role);
+  next_step = replace_all(cause.next_step, "ROLE", subject.role);
+}
+
+Json Finding::to_json() const {
+  return {{"code", code},
+          {"severity", severity_name(severity)},
+          {"fatal", fatal},
+          {"resource", {{"kind", subject.kind}, {"name", subject.name}, {"role", subject.role}}},
+          {"summary", summary},
+          {"evidence", evidence},
+          {"next_step", next_step}};
+}
+
+Json to_json(const Findings& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) list.push_back(finding.to_json());
+  return list;
+}
+
+}  // namespace sok::diagnosis

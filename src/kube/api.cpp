@@ -1,0 +1,225 @@
+#include "kube/api.h"
+
+#include <set>
+
+#include "base/encoding.h"
+#include "base/redact.h"
+
+namespace sok::kube {
+namespace {
+
+constexpr int kMaxRetries = 10;
+constexpr std::size_t kMaxIdleConnections = 4;
+constexpr int kPageSize = 250;
+
+// A proxy's 404, or the API server's for a path that it does not serve, says nothing about the object.
+bool says_absent(const Response& response, const std::string& name) {
+  if (response.status != 404) return false;
+  const Json status = try_parse_json(response.body);
+  return text_at(status, "reason") == "NotFound" && text_at(status, "details/name") == name;
+}
+
+bool may_retry(const Request& request, const Response& response) {
+  // After a 5xx a create may have happened; a 429 is given before the request is looked at.
+  return response.retry_after &&
+         (response.status == 429 || (response.status >= 500 && request.method != "POST"));
+}
+
+// The words of a page that is not the API server's, such as a proxy's HTML.
+std::string page_summary(std::string_view body) {
+  std::string words;
+  bool in_tag = false;
+  for (const char c : body.substr(0, 8192)) {
+    const bool gap = in_tag || c == '<' || static_cast<unsigned char>(c) <= ' ';
+    in_tag = c == '<' || (in_tag && c != '>');
+    if (!gap || !words.ends_with(' ')) words += gap ? ' ' : c;
+  }
+  return shorten(redact(trim(words)), 200);
+}
+
+}  // namespace
+
+std::string Collection::path() const {
+  return fmt::format("/{}/{}{}/{}", api_version == "v1" ? "api" : "apis", api_version,
+                     namespace_name.empty() ? "" : "/namespaces/" + percent_encode(namespace_name), resource);
+}
+
+std::string Collection::path(const std::string& name) const { return path() + "/" + percent_encode(name); }
+
+Collection collection_of(const Json& manifest) {
+  return {lowercase(text_at(manifest, "kind")) + "s", text_at(manifest, "metadata/namespace"),
+          text_at(manifest, "apiVersion")};
+}
+
+std::string label_of(const Json& object, std::string_view key) {
+  return scalar_text(member(at(object, "metadata/labels"), key));
+}
+
+std::string annotation_of(const Json& object, std::string_view key) {
+  return scalar_text(member(at(object, "metadata/annotations"), key));
+}
+
+bool is_owned_by(const Json& object, const std::string& owner_uid) {
+  return !find_by(at(object, "metadata/ownerReferences"), "uid", owner_uid).is_null();
+}
+
+std::string Selector::query() const {
+  return (labels.empty() ? "" : "&labelSelector=" + percent_encode(labels)) +
+         (fields.empty() ? "" : "&fieldSelector=" + percent_encode(fields));
+}
+
+Api::Api(Config config, Trace trace)
+    : config_(std::move(config)), trace_(std::move(trace)), credentials_(config_.user) {}
+
+Response Api::exchange(const Request& request, const Context& context,
+                       const std::function<Response(const CredentialPtr&)>& attempt) {
+  bool renewed = false;
+  for (int retries = 0;; ++retries) {
+    const CredentialPtr credential = credentials_.current(context);
+    const auto start = Clock::now();
+    Response response;
+    try {
+      response = attempt(credential);
+    } catch (const ApiError& error) {
+      if (trace_) trace_(error.what());
+      if (request.method != "GET" || request.on_data || !error.may_have_acted || retries >= 2) throw;
+      continue;
+    }
+    if (trace_) {
+      trace_(fmt::format("{} {} {} in {} ms", request.method, request.path, response.status,
+                         std::chrono::duration_cast<Millis>(Clock::now() - start).count()));
+    }
+    if (response.status == 401 && !std::exchange(renewed, true) && credentials_.discard(credential)) continue;
+    if (!may_retry(request, response) || retries >= kMaxRetries) return response;
+    const Millis pause = std::chrono::seconds(std::clamp<std::int64_t>(*response.retry_after, 0, 3600));
+    if (context.remaining(pause) < pause) return response;  // the refusal says more than a timeout would
+    context.sleep(pause, "waiting for the Kubernetes API, which asked for a pause");
+  }
+}
+
+Response Api::send(const Request& request, const Context& context) {
+  return exchange(request, context, [&](const CredentialPtr& credential) {
+    std::unique_ptr<HttpConnection> connection;
+    {
+      const std::lock_guard lock(mutex_);
+      std::erase_if(idle_, [&](const auto& old) { return old->credential() != credential; });
+      if (!idle_.empty()) {
+        connection = std::move(idle_.back());
+        idle_.pop_back();
+      }
+    }
+    if (!connection) connection = std::make_unique<HttpConnection>(config_, credential);
+    Response response = connection->send(request, context);
+    const std::lock_guard lock(mutex_);
+    if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(connection));
+    return response;
+  });
+}
+
+void Api::refuse(const Request& request, const Response& response) const {
+  const Json status = try_parse_json(response.body);
+  const bool from_api = text_at(status, "kind") == "Status";
+  const std::string what = request.method + " " + split(request.path, '?').front();
+  std::string message;
+  if (response.status == 401) {
+    message =
+        fmt::format("the cluster does not accept the credentials of user \"{}\" in context {}; log in again",
+                    config_.user.name, config_.context_name);
+  } else if (from_api) {
+    message = fmt::format("{} (HTTP {} for {})", shorten(redact(text_at(status, "message")), 2000),
+                          response.status, what);
+  } else if (response.status / 100 == 3) {
+    message = fmt::format(
+        "{} redirected {} (HTTP {}); credentials are never sent on, so correct the kubeconfig's server",
+        config_.server.text(), what, response.status);
+  } else {
+    message =
+        fmt::format("HTTP {} for {} as user \"{}\", in a form that is not the API server's (a proxy's?): {}",
+                    response.status, what, config_.user.name, page_summary(response.body));
+  }
+  const bool missing = from_api && response.status == 404 && !text_at(status, "details/name").empty();
+  throw ApiError(response.status, response.status / 100 != 4 || response.status == 408, message,
+                 missing ? ErrorCode::not_found : ErrorCode::api);
+}
+
+Json Api::object_in(const Request& request, const Response& response) const {
+  Json object = response.status / 100 == 2 ? try_parse_json(response.body) : Json();
+  if (text_at(object, "kind").empty()) refuse(request, response);
+  return object;
+}
+
+std::string Api::call(const Request& request, const Context& context) {
+  Response response = send(request, context);
+  if (response.status / 100 != 2) refuse(request, response);
+  return std::move(response.body);
+}
+
+Json Api::get(const Collection& collection, const std::string& name, const Context& context) {
+  const Request request{.path = collection.path(name)};
+  const Response response = send(request, context);
+  return says_absent(response, name) ? Json() : object_in(request, response);
+}
+
+std::string Api::list(const Collection& collection, const Selector& selector, const Context& context,
+                      const std::function<void(Json&&)>& on_item) {
+  std::set<std::string> seen;
+  std::string token;
+  for (int restarts = 0;;) {
+    const Request request{.path =
+                              fmt::format("{}?limit={}{}{}", collection.path(), kPageSize, selector.query(),
+                                          token.empty() ? "" : "&continue=" + percent_encode(token))};
+    const Response response = send(request, context);
+    if (response.status == 410 && !token.empty() && ++restarts <= 3) {  // the snapshot was compacted
+      token.clear();
+      continue;
+    }
+    Json page = object_in(request, response);
+    for (Json& item : page["items"]) {
+      if (seen.insert(uid_of(item)).second) on_item(std::move(item));
+    }
+    token = text_at(page, "metadata/continue");
+    if (token.empty()) return text_at(page, "metadata/resourceVersion");
+  }
+}
+
+std::vector<Json> Api::list(const Collection& collection, const Selector& selector, const Context& context) {
+  std::vector<Json> items;
+  list(collection, selector, context, [&](Json&& item) { items.push_back(std::move(item)); });
+  return items;
+}
+
+Json Api::create(const Json& manifest, const Context& context, bool dry_run) {
+  // Strict, so that a misspelt field in a pod patch is refused and not dropped.
+  const Request request{
+      "POST", collection_of(manifest).path() + "?fieldValidation=Strict" + (dry_run ? "&dryRun=All" : ""),
+      dump(manifest)};
+  return object_in(request, send(request, context));
+}
+
+Deletion Api::remove(const Collection& collection, const std::string& name, const std::string& uid,
+                     const Context& context) {
+  const Json options = {{"kind", "DeleteOptions"},
+                        {"apiVersion", "v1"},
+                        {"propagationPolicy", "Background"},
+                        {"preconditions", {{"uid", uid}}}};
+  const Request request{"DELETE", collection.path(name), dump(options)};
+  const Response response = send(request, context);
+  if (says_absent(response, name)) return Deletion::absent;
+  if (response.status == 409 && contains(response.body, "UID")) return Deletion::replaced;
+  static_cast<void>(object_in(request, response));
+  return Deletion::requested;
+}
+
+std::unique_ptr<HttpConnection> Api::upgrade(const std::string& path, const Strings& headers,
+                                             const Context& context) {
+  const Request request{.path = path};
+  std::unique_ptr<HttpConnection> connection;
+  const Response response = exchange(request, context, [&](const CredentialPtr& credential) {
+    connection = std::make_unique<HttpConnection>(config_, credential);
+    return connection->upgrade(path, headers, context);
+  });
+  if (response.status != 101) refuse(request, response);
+  return connection;
+}
+
+}  // namespace sok::kube

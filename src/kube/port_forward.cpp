@@ -1,0 +1,208 @@
+#include "kube/port_forward.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <wslay/wslay.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/encoding.h"
+
+namespace sok::kube {
+namespace {
+
+constexpr std::size_t kChunkBytes = 64 << 10;
+constexpr Millis kDialLimit = 15s;
+// Load balancers cut silent connections after as little as 60 s.
+constexpr Millis kKeepAliveInterval = 10s;
+
+// Bytes on their way out. Nothing is added until it is empty: that is the back-pressure, and TLS
+// needs a retried write to be the same bytes.
+struct Outbox {
+  std::string bytes;
+  std::size_t sent = 0;
+
+  [[nodiscard]] bool empty() const { return bytes.empty(); }
+  [[nodiscard]] std::string_view rest() const { return std::string_view(bytes).substr(sent); }
+  void advance(std::size_t count) {
+    sent += count;
+    if (sent < bytes.size()) return;
+    bytes.clear();
+    sent = 0;
+  }
+};
+
+// Speaks v4.channel.k8s.io: a message's first byte is its channel (0 data, 1 errors), and each
+// channel begins with two bytes that repeat the port.
+class Relay {
+ public:
+  Relay(HttpConnection& upstream, int local) : upstream_(upstream), local_(local) {
+    const wslay_event_callbacks callbacks{supply,     collect, make_mask, begin_frame,
+                                          take_chunk, nullptr, nullptr};
+    if (wslay_event_context_client_init(&frames_, &callbacks, this) != 0) throw std::bad_alloc();
+    wslay_event_config_set_no_buffering(frames_, 1);
+  }
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+  ~Relay() { wslay_event_context_free(frames_); }
+
+  std::string run(const Context& context) {
+    const std::stop_callback wake(context.stop(), [&] { shutdown(local_, SHUT_RDWR); });
+    const int upstream_socket = upstream_.socket();
+    while (!context.stop().stop_requested()) {
+      const bool received = pump_down();
+      const bool sent = pump_up();
+      if (local_failed_ || (upstream_ended_ && to_local_.empty()) || (local_ended_ && to_upstream_.empty()))
+        break;
+      if (received || sent) continue;
+      std::array<pollfd, 2> sockets = {
+          {{local_, events(to_upstream_.empty() && !local_ended_ && !upstream_ended_, !to_local_.empty()), 0},
+           {upstream_ended_ ? -1 : upstream_socket, events(to_local_.empty(), !to_upstream_.empty()), 0}}};
+      poll(sockets.data(), sockets.size(), static_cast<int>(kKeepAliveInterval.count() / 2));
+      // These are reported even for a socket that back-pressure keeps us from reading.
+      if ((sockets[0].revents & (POLLERR | POLLHUP)) != 0) break;
+      if ((sockets[1].revents & (POLLERR | POLLHUP)) != 0 && !to_local_.empty()) break;
+    }
+    return complaint_;
+  }
+
+ private:
+  static short events(bool read, bool write) {
+    return static_cast<short>((read ? POLLIN : 0) | (write ? POLLOUT : 0));
+  }
+  static bool would_block() { return errno == EAGAIN || errno == EINTR; }
+
+  bool pump_down() {
+    bool progressed = false;
+    if (to_local_.empty() && !upstream_ended_) {
+      std::size_t filled = 0;
+      for (std::size_t count = 1; count > 0 && filled < scratch_.size(); filled += count) {
+        const auto result = upstream_.read_some(scratch_.data() + filled, scratch_.size() - filled);
+        upstream_ended_ = !result;
+        count = result.value_or(0);
+      }
+      unparsed_ = {scratch_.data(), filled};
+      if (wslay_event_recv(frames_) != 0 || wslay_event_want_read(frames_) == 0) upstream_ended_ = true;
+      progressed = filled > 0;
+    }
+    if (to_local_.empty()) return progressed;
+    const ssize_t count = send(local_, to_local_.rest().data(), to_local_.rest().size(), MSG_NOSIGNAL);
+    local_failed_ = count < 0 && !would_block();
+    if (count > 0) to_local_.advance(count);
+    return count > 0;
+  }
+
+  bool pump_up() {
+    if (upstream_ended_) return false;
+    if (to_upstream_.empty() && !local_ended_) {
+      scratch_[0] = 0;
+      const ssize_t count = recv(local_, scratch_.data() + 1, scratch_.size() - 1, 0);
+      local_ended_ = count == 0 || (count < 0 && !would_block());
+      // An empty message resets the kubelet's idle timer, which a ping does not.
+      if (count > 0 || Clock::now() - last_sent_ >= kKeepAliveInterval) {
+        const wslay_event_msg message{WSLAY_BINARY_FRAME,
+                                      reinterpret_cast<const std::uint8_t*>(scratch_.data()),
+                                      count > 0 ? static_cast<std::size_t>(count) + 1 : 0};
+        wslay_event_queue_msg(frames_, &message);
+        last_sent_ = Clock::now();
+      }
+      if (wslay_event_send(frames_) != 0) upstream_ended_ = true;
+    }
+    if (to_upstream_.empty()) return false;
+    const auto count = upstream_.write_some(to_upstream_.rest());
+    if (!count) upstream_ended_ = true;
+    to_upstream_.advance(count.value_or(0));
+    return count.value_or(0) > 0;
+  }
+
+  void take(std::string_view data) {
+    if (channel_ < 0 && !data.empty()) {
+      channel_ = static_cast<unsigned char>(data[0]);
+      data.remove_prefix(1);
+    }
+    if (channel_ != 0 && channel_ != 1) return;
+    const std::size_t skipped = std::min(preamble_left_.at(channel_), data.size());
+    preamble_left_.at(channel_) -= skipped;
+    data.remove_prefix(skipped);
+    if (channel_ == 0) {
+      to_local_.bytes += data;
+    } else if (!data.empty()) {
+      complaint_ = shorten(complaint_.append(data), 1000);
+      upstream_ended_ = true;
+    }
+  }
+
+  static Relay& self(void* state) { return *static_cast<Relay*>(state); }
+
+  static ssize_t supply(wslay_event_context_ptr frames, std::uint8_t* buffer, std::size_t size, int /*flags*/,
+                        void* state) {
+    std::string_view& unparsed = self(state).unparsed_;
+    const std::size_t count = unparsed.copy(reinterpret_cast<char*>(buffer), size);
+    unparsed.remove_prefix(count);
+    if (count > 0) return static_cast<ssize_t>(count);
+    wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
+    return -1;
+  }
+
+  static ssize_t collect(wslay_event_context_ptr /*frames*/, const std::uint8_t* data, std::size_t size,
+                         int /*flags*/, void* state) {
+    self(state).to_upstream_.bytes.append(reinterpret_cast<const char*>(data), size);
+    return static_cast<ssize_t>(size);
+  }
+
+  static int make_mask(wslay_event_context_ptr /*frames*/, std::uint8_t* buffer, std::size_t size,
+                       void* /*state*/) {
+    return getentropy(buffer, size);
+  }
+
+  static void begin_frame(wslay_event_context_ptr /*frames*/,
+                          const wslay_event_on_frame_recv_start_arg* frame, void* state) {
+    Relay& relay = self(state);
+    relay.in_data_frame_ = !wslay_is_ctrl_frame(frame->opcode);
+    if (relay.in_data_frame_ && frame->opcode != WSLAY_CONTINUATION_FRAME) relay.channel_ = -1;
+  }
+
+  static void take_chunk(wslay_event_context_ptr /*frames*/, const wslay_event_on_frame_recv_chunk_arg* chunk,
+                         void* state) {
+    if (self(state).in_data_frame_)
+      self(state).take({reinterpret_cast<const char*>(chunk->data), chunk->data_length});
+  }
+
+  HttpConnection& upstream_;
+  int local_;
+  wslay_event_context_ptr frames_ = nullptr;
+  std::string scratch_ = std::string(kChunkBytes, '\0');
+  std::string_view unparsed_;
+  Outbox to_local_;
+  Outbox to_upstream_;
+  std::string complaint_;
+  std::array<std::size_t, 2> preamble_left_{2, 2};
+  int channel_ = -1;
+  bool in_data_frame_ = false;
+  bool upstream_ended_ = false;
+  bool local_ended_ = false;
+  bool local_failed_ = false;
+  Clock::time_point last_sent_ = Clock::now();
+};
+
+}  // namespace
+
+std::string forward_connection(Api& api, const PodPort& target, int local_socket, const Context& context) {
+  const Context dialing = context.within(kDialLimit);
+  const Collection collection = pods(target.namespace_name);
+  const auto upstream = api.upgrade(
+      fmt::format("{}/portforward?ports={}", collection.path(target.pod), target.port),
+      {"Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13",
+       "Sec-WebSocket-Protocol: v4.channel.k8s.io", "Sec-WebSocket-Key: " + base64_encode(random_bytes(16))},
+      dialing);
+  // The stream was opened by name. Checked afterwards, and before any data, the UID proves which pod has it.
+  if (uid_of(api.get(collection, target.pod, dialing)) != target.uid) {
+    fail(ErrorCode::ownership, "pod {} is gone or has been replaced, so the connection was not forwarded",
+         target.pod);
+  }
+  return Relay(*upstream, local_socket).run(context);
+}
+
+}  // namespace sok::kube

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace sok::plan {
+
+struct RoleConfig {
+  std::string cpu = "1";
+  std::string cpu_limit;
+  std::int64_t memory = 1024;  // MiB
+  std::int64_t memory_overhead = 512;
+  StringMap env_from_secrets;
+  StringMap node_selector;
+  Json tolerations = Json::array();
+  Json pod_patch;
+};
+
+// A server's settings, each already checked. options.cpp declares their flags and keys.
+struct ServerConfig {
+  std::string image;
+  std::string server_jar;
+  std::string namespace_name;
+  std::string service_account = "spark";
+  std::string executor_service_account;
+  std::string app_name = "spark-connect";
+  std::int64_t port = 15002;
+  std::string image_pull_policy = "IfNotPresent";
+  Strings image_pull_secrets;
+  RoleConfig driver;
+  RoleConfig executor;
+
+  std::optional<std::int64_t> executors;
+  std::optional<std::int64_t> min_executors;
+  std::optional<std::int64_t> max_executors;
+  std::string allocation_ratio;
+  std::optional<std::int64_t> backlog_timeout;
+  std::optional<std::int64_t> sustained_backlog_timeout;
+  std::optional<std::int64_t> executor_idle_timeout;
+  std::optional<std::int64_t> executor_gpus;
+  std::string task_gpus;
+  std::string gpu_vendor = "nvidia.com";
+
+  StringMap spark_conf;
+  Strings packages;
+  StringMap env;
+  StringMap labels;
+  StringMap annotations;
+  Strings volumes;
+  std::string warehouse;
+  bool image_warehouse = false;
+  bool allow_local_writes = false;
+
+  std::string access = "tunnel";
+  std::string token_from_secret;
+  std::optional<std::int64_t> run_as_user;
+  std::optional<std::int64_t> max_runtime;
+  std::optional<std::int64_t> idle_timeout;
+
+  [[nodiscard]] bool dynamic_allocation() const { return min_executors || max_executors; }
+  [[nodiscard]] std::int64_t initial_executors() const;
+  [[nodiscard]] std::int64_t most_executors() const;
+  [[nodiscard]] std::string executor_cpu_request() const;
+  // The value that --conf gives a key; empty if none.
+  [[nodiscard]] std::string conf(const std::string& key) const;
+};
+
+struct Volume {
+  std::string claim;
+  std::string path;
+  bool read_only = false;
+};
+// Reads "CLAIM:/path" or "CLAIM:/path:ro".
+std::optional<Volume> parse_volume(std::string_view text);
+bool is_within(std::string_view path, std::string_view folder);
+
+// The rules that involve more than one setting.
+void check_consistent(const ServerConfig& config);
+
+// The --conf keys, variables and so on whose literal value looks like a credential.
+Strings literal_credentials(const ServerConfig& config);
+
+}  // namespace sok::plan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// The names, ports and paths that every server has. Other tools and older servers rely on them.
+namespace sok::plan {
+
+inline constexpr int kDriverPort = 7077;
+inline constexpr int kBlockManagerPort = 7079;
+inline constexpr int kUiPort = 4040;
+
+inline constexpr const char* kDriverContainer = "spark-kubernetes-driver";
+inline constexpr const char* kExecutorContainer = "spark-kubernetes-executor";
+inline constexpr const char* kScratchFolder = "/var/spark-on-k8s";
+inline constexpr const char* kFilesFolder = "/etc/spark-on-k8s";
+inline constexpr const char* kExecutorTemplateFile = "/etc/spark-on-k8s/executor.json";
+inline constexpr const char* kGpuScriptFile = "/etc/spark-on-k8s/discover-gpus.sh";
+
+inline constexpr const char* kAppIdLabel = "spark-app-id";
+inline constexpr const char* kAppNameLabel = "spark-app-name";
+inline constexpr const char* kServerLabel = "spark-on-k8s.io/connect-server";
+inline constexpr const char* kAccessAnnotation = "spark-on-k8s.io/access";
+inline constexpr const char* kExecutorsAnnotation = "spark-on-k8s.io/executors";
+inline constexpr const char* kMostExecutorsAnnotation = "spark-on-k8s.io/max-executors";
+inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.json";
+inline constexpr const char* kExtensionVariable = "SPARK_ON_K8S_EXTENSION";
+
+bool is_server_name(std::string_view name);
+bool is_reserved_label(std::string_view key);
+bool is_reserved_variable(std::string_view name);
+
+std::string make_app_id(std::string_view name, std::string_view suffix);
+std::string random_app_id(std::string_view name);
+
+inline std::string driver_pod_name(const std::string& app_id) { return app_id + "-driver"; }
+inline std::string connect_service_name(const std::string& app_id) { return app_id + "-connect"; }
+inline std::string template_map_name(const std::string& app_id) { return app_id + "-executor-template"; }
+
+}  // namespace sok::plan

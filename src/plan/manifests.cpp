@@ -1,0 +1,129 @@
+#include "plan/manifests.h"
+
+#include "base/error.h"
+#include "base/redact.h"
+#include "plan/layout.h"
+#include "plan/options.h"
+#include "plan/pods.h"
+
+namespace sok::plan {
+namespace {
+
+Json dependent(const char* kind, const std::string& name, const ServerConfig& config,
+               const std::string& app_id) {
+  return {
+      {"apiVersion", "v1"},
+      {"kind", kind},
+      {"metadata",
+       {{"name", name}, {"namespace", config.namespace_name}, {"labels", server_labels(config, app_id)}}}};
+}
+
+Json service(const std::string& name, const ServerConfig& config, const std::string& app_id,
+             std::initializer_list<std::pair<const char*, std::int64_t>> ports) {
+  Json result = dependent("Service", name, config, app_id);
+  result["spec"] = {{"type", "ClusterIP"}, {"selector", {{kAppIdLabel, app_id}, {"spark-role", "driver"}}}};
+  for (const auto& [port_name, port] : ports) {
+    result["spec"]["ports"].push_back({{"name", port_name}, {"port", port}, {"targetPort", port}});
+  }
+  return result;
+}
+
+// Shortens what this tool ships in every pod. The executors' template is shown on its own.
+void elide_bundled_files(Json& pod) {
+  if (pod["metadata"].contains("annotations")) {
+    for (const auto& entry : pod["metadata"]["annotations"].items()) {
+      if (entry.key() == kTemplateAnnotation) entry.value() = "<see executor_template>";
+      if (is_reserved_label(entry.key()) && entry.key().ends_with(".sh")) entry.value() = "<bundled script>";
+    }
+  }
+  if (Json& container = pod["spec"]["containers"][0]; container.contains("env")) {
+    for (Json& variable : container["env"]) {
+      if (member(variable, "name") == kExtensionVariable) variable["value"] = "<bundled jar>";
+    }
+  }
+}
+
+Json redacted_resource(Json resource) {
+  if (resource["kind"] == "Pod") elide_bundled_files(resource);
+  if (resource["kind"] == "ConfigMap") {
+    for (Json& content : resource["data"]) content = kRedacted;
+  }
+  return redact_fields(resource);
+}
+
+}  // namespace
+
+Manifests build_manifests(const ServerConfig& config, const std::string& app_id) {
+  Manifests manifests;
+  manifests.executor_template = executor_template(config, app_id);
+  manifests.driver = driver_pod(config, app_id, manifests.executor_template);
+  if (dump(at(manifests.driver, "metadata/annotations")).size() > (256 << 10)) {
+    fail_usage(
+        "--annotation, --env and --executor-pod-patch together are over the 256 KiB that a pod's annotations "
+        "hold");
+  }
+  if (uses_template_map(config)) {
+    Json map = dependent("ConfigMap", template_map_name(app_id), config, app_id);
+    map["data"]["executor.json"] = dump(manifests.executor_template);
+    manifests.dependents.push_back(map);
+  }
+  Json headless = service(app_id, config, app_id, {{"driver-rpc-port", kDriverPort}, {"spark-ui", kUiPort}});
+  headless["spec"]["clusterIP"] = "None";
+  manifests.dependents.push_back(headless);
+  manifests.dependents.push_back(
+      service(connect_service_name(app_id), config, app_id, {{"grpc", config.port}}));
+  return manifests;
+}
+
+Json stand_in_executor(const ServerConfig& config, const Manifests& manifests) {
+  Json pod = manifests.executor_template;
+  pod["metadata"]["name"] = text_at(pod, "metadata/labels/spark-app-id") + "-exec-1";
+  pod["metadata"]["namespace"] = config.namespace_name;
+  pod["metadata"]["labels"]["spark-role"] = "executor";
+  for (const auto& [key, value] : config.executor.node_selector) pod["spec"]["nodeSelector"][key] = value;
+
+  Json& resources = pod["spec"]["containers"][0]["resources"];
+  const std::string memory = fmt::format("{}Mi", config.executor.memory + config.executor.memory_overhead);
+  resources["requests"]["cpu"] = config.executor_cpu_request();
+  resources["requests"]["memory"] = memory;
+  resources["limits"]["memory"] = memory;
+  if (!config.executor.cpu_limit.empty()) resources["limits"]["cpu"] = config.executor.cpu_limit;
+  if (config.executor_gpus) {
+    resources["limits"][config.gpu_vendor + "/gpu"] = std::to_string(*config.executor_gpus);
+  } else if (const std::string amount = config.conf("spark.executor.resource.gpu.amount"); !amount.empty()) {
+    resources["limits"][config.conf("spark.executor.resource.gpu.vendor") + "/gpu"] = amount;
+  }
+  return pod;
+}
+
+Json preview(const ServerConfig& config, bool redacted) {
+  const std::string app_id = make_app_id(config.app_name, "preview");
+  const Manifests manifests = build_manifests(config, app_id);
+  const auto shown = [&](const Json& resource) { return redacted ? redacted_resource(resource) : resource; };
+  Json resources = Json::array({shown(manifests.driver)});
+  for (const Json& resource : manifests.dependents) resources.push_back(shown(resource));
+
+  // These hold the names of Secrets and never a value, so they are not redacted.
+  const Json all = effective_settings(config);
+  Json settings = redacted ? redact_fields(all) : all;
+  settings["token_from_secret"] = all["token_from_secret"];
+  Json pod_settings;
+  for (const char* key :
+       {"image_pull_secrets", "driver_env_from_secrets", "executor_env_from_secrets", "driver_node_selector",
+        "executor_node_selector", "driver_tolerations", "executor_tolerations"}) {
+    pod_settings[key] = all[key];
+    settings.erase(key);
+  }
+  return {{"plan",
+           {{"schema_version", 1},
+            {"preview", true},
+            {"namespace", config.namespace_name},
+            {"app_id", app_id},
+            {"driver_pod", driver_pod_name(app_id)},
+            {"resources", resources}}},
+          {"pod_settings", pod_settings},
+          {"executor_template", shown(manifests.executor_template)},
+          {"settings", settings}};
+}
+
+}  // namespace sok::plan

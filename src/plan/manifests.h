@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/config.h"
+
+namespace sok::plan {
+
+struct Manifests {
+  Json driver;
+  // In the order of creation, and still without their owner. The last two are the Services.
+  std::vector<Json> dependents;
+  Json executor_template;
+};
+
+// Pure: `plan` shows exactly what `create` sends.
+Manifests build_manifests(const ServerConfig& config, const std::string& app_id);
+
+// An executor as Spark would ask for it, near enough for admission and quota to judge.
+Json stand_in_executor(const ServerConfig& config, const Manifests& manifests);
+
+// {plan, pod_settings, executor_template, settings}. Only the SDK's raw view is not `redacted`.
+Json preview(const ServerConfig& config, bool redacted = true);
+
+}  // namespace sok::plan

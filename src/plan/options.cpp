@@ -1,0 +1,208 @@
+#include "plan/options.h"
+
+#include "base/error.h"
+#include "base/redact.h"
+#include "plan/values.h"
+
+namespace sok::plan {
+namespace {
+
+constexpr std::size_t kMaxEntries = 1000;
+
+std::string dotted(const std::string& key) { return replace_all(key, "/", "."); }
+
+const Setting* find_setting(const std::string& key) {
+  const auto found =
+      std::find_if(settings().begin(), settings().end(), [&](const Setting& s) { return s.key == key; });
+  return found == settings().end() ? nullptr : &*found;
+}
+
+// Runs `read`, and turns its complaint into an error that names the origin and the value.
+template <typename Read>
+Json blame(const std::string& origin, const std::string& shown, const Read& read) {
+  try {
+    return read();
+  } catch (const values::Invalid& invalid) {
+    fail_usage("{} \"{}\": {}", origin, shorten(redact_assignment(shorten(shown, 4096)), 200),
+               invalid.reason);
+  }
+}
+
+// `origin` gets the key or position of the element at fault, or nothing for the whole value.
+Json read_setting(const Setting& setting, const Json& value,
+                  const std::function<std::string(const std::string&)>& origin) {
+  if (setting.shape != Shape::list && setting.shape != Shape::mapping) {
+    return blame(origin(""), setting.shape == Shape::file ? "the patch" : scalar_text(value),
+                 [&] { return setting.read(value); });
+  }
+  const bool is_list = setting.shape == Shape::list;
+  if (is_list ? !value.is_array() : !value.is_object()) {
+    fail_usage("{}: must be a {}", origin(""),
+               is_list ? "list, with one `- item` a line" : "mapping, with one `key: value` a line");
+  }
+  if (value.size() > kMaxEntries)
+    fail_usage("{}: has more than the limit of {} entries", origin(""), kMaxEntries);
+  Json result = is_list ? Json::array() : Json::object();
+  for (const auto& entry : value.items()) {
+    const std::string shown = (is_list ? "" : entry.key() + "=") + scalar_text(entry.value());
+    Json element = blame(origin("/" + entry.key()), shown, [&] {
+      if (!is_list) setting.check_key(entry.key());
+      return setting.read(entry.value());
+    });
+    if (!is_list) {
+      result[entry.key()] = std::move(element);
+    } else if (std::find(result.begin(), result.end(), element) == result.end()) {
+      result.push_back(std::move(element));
+    }
+  }
+  return result;
+}
+
+Json mapping_from_flags(const Setting& setting, const Strings& arguments) {
+  Json mapping = Json::object();
+  for (const auto& argument : arguments) {
+    const auto pair = cut(argument, '=');
+    // What follows a space or colon may be the value, and so a credential.
+    if (!pair)
+      fail_usage("{} \"{}\": must be {}", setting.flag, shorten(argument, argument.find_first_of(" :")),
+                 setting.placeholder);
+    if (mapping.contains(pair->first) && mapping[pair->first] != pair->second) {
+      fail_usage("{} \"{}\": is given twice, with different values", setting.flag, pair->first);
+    }
+    mapping[pair->first] = pair->second;
+  }
+  return mapping;
+}
+
+[[noreturn]] void refuse_key(const Document& document, const std::string& key) {
+  Strings known;
+  std::string hint;
+  for (const Setting& setting : settings()) {
+    known.push_back(dotted(setting.key));
+    known.push_back(split(setting.key, '/').front());
+    if (setting.flag == "--" + replace_all(key, "_", "-") || dotted(setting.key) == key) {
+      hint = "; did you mean " + replace_all(setting.key, "/", ": {") +
+             (contains(setting.key, "/") ? ": ...}?" : "?");
+    }
+  }
+  fail_usage("{}: {} is no server option{}", document.where("/" + key), dotted(key),
+             hint.empty() ? suggestion(dotted(key), known) : hint);
+}
+
+// Equal whatever the order of their keys.
+bool same_value(const Json& a, const Json& b) { return Json::diff(a, b).empty(); }
+
+Json& nested(Json& root, const std::string& key) { return root[Json::json_pointer("/" + key)]; }
+
+}  // namespace
+
+ServerOptions ServerOptions::from_document(const Document& document) {
+  if (!document.root.is_object() && !document.root.is_null()) {
+    fail_usage("{}: must be a mapping of server options, such as `image: NAME`", document.source);
+  }
+  ServerOptions options;
+  options.read_mapping(document, document.root, "");
+  return options;
+}
+
+void ServerOptions::read_mapping(const Document& document, const Json& mapping, const std::string& prefix) {
+  for (const auto& entry : mapping.items()) {
+    const std::string key = prefix + entry.key();
+    const Setting* setting = find_setting(key);
+    const auto origin = [&](const std::string& element) {
+      return fmt::format("{}: {}", document.where("/" + key + element), dotted(key));
+    };
+    if (setting != nullptr) {
+      if (entry.value().is_null()) continue;
+      const bool names_file = setting->shape == Shape::file && entry.value().is_string();
+      values_[key] = read_setting(
+          *setting,
+          names_file
+              ? read_yaml(Path(document.source).parent_path() / scalar_text(entry.value()), "the pod patch")
+                    .root
+              : entry.value(),
+          origin);
+    } else if (std::any_of(settings().begin(), settings().end(),
+                           [&](const Setting& s) { return s.key.starts_with(key + "/"); })) {
+      if (!entry.value().is_object() && !entry.value().is_null())
+        fail_usage("{}: must be a mapping", origin(""));
+      read_mapping(document, entry.value(), key + "/");
+    } else if (!key.starts_with("x-")) {  // a place for YAML anchors, as in Compose files
+      refuse_key(document, key);
+    }
+  }
+}
+
+void ServerOptions::set_flag(const Setting& setting, const Strings& arguments) {
+  Json value = arguments.back();
+  if (setting.shape == Shape::list) value = arguments;
+  if (setting.shape == Shape::mapping) value = mapping_from_flags(setting, arguments);
+  if (setting.shape == Shape::file) value = read_yaml(arguments.back(), "the pod patch").root;
+  values_[setting.key] =
+      read_setting(setting, value, [&](const std::string& /*element*/) { return setting.flag; });
+}
+
+void ServerOptions::set(const std::string& key, const std::string& value) {
+  set_flag(*find_setting(key), {value});
+}
+
+void ServerOptions::overlay(const ServerOptions& winner) {
+  for (const auto& [key, value] : winner.values_) {
+    if (find_setting(key)->shape == Shape::mapping && values_.contains(key)) {
+      values_[key].update(value);
+    } else {
+      values_[key] = value;
+    }
+  }
+}
+
+std::string ServerOptions::text(const std::string& key) const {
+  return values_.contains(key) ? scalar_text(values_.at(key)) : "";
+}
+
+Json ServerOptions::to_json() const {
+  Json result = Json::object();
+  for (const auto& [key, value] : values_) nested(result, key) = value;
+  return result;
+}
+
+ServerConfig ServerOptions::with_defaults() const {
+  ServerConfig config;
+  for (const auto& [key, value] : values_) find_setting(key)->set(config, value);
+  return config;
+}
+
+ServerConfig ServerOptions::resolve() const {
+  ServerConfig config = with_defaults();
+  check_consistent(config);
+  return config;
+}
+
+Strings ServerOptions::changes_to(const ServerOptions& running) const {
+  ServerOptions wanted = running;
+  wanted.overlay(*this);
+  const Json before = effective_settings(running.with_defaults());
+  const Json after = effective_settings(wanted.with_defaults());
+  const auto show = [](const Json& value) {
+    return value.empty() ? "none" : shorten(scalar_text(redact_fields(value)), 200);
+  };
+  Strings changes;
+  for (const Setting& setting : settings()) {
+    if (!values_.contains(setting.key) || same_value(at(before, setting.key), at(after, setting.key)))
+      continue;
+    changes.push_back(fmt::format("{}: {} -> {}", setting.flag, show(at(before, setting.key)),
+                                  show(at(after, setting.key))));
+  }
+  return changes;
+}
+
+Json effective_settings(const ServerConfig& config) {
+  ServerConfig filled = config;
+  filled.executors = config.initial_executors();
+  if (config.dynamic_allocation()) filled.max_executors = config.most_executors();
+  Json result = Json::object();
+  for (const Setting& setting : settings()) nested(result, setting.key) = setting.get(filled);
+  return result;
+}
+
+}  // namespace sok::plan

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/yaml.h"
+#include "plan/settings.h"
+
+namespace sok::plan {
+
+// The settings that someone gave explicitly, checked and in normal form.
+class ServerOptions {
+ public:
+  // From a server file, a stored server or the SDK. A pod patch may name a file beside the document.
+  static ServerOptions from_document(const Document& document);
+
+  // `arguments` holds one entry for each time that the flag was given.
+  void set_flag(const Setting& setting, const Strings& arguments);
+  void set(const std::string& key, const std::string& value);
+  void erase(const std::string& key) { values_.erase(key); }
+  // Mappings merge by key; any other setting is replaced.
+  void overlay(const ServerOptions& winner);
+
+  [[nodiscard]] std::string text(const std::string& key) const;
+  [[nodiscard]] Json to_json() const;
+  // Fills in the defaults, and checks the settings against each other.
+  [[nodiscard]] ServerConfig resolve() const;
+  // One line for each setting that overlaying these options would change on `running`.
+  [[nodiscard]] Strings changes_to(const ServerOptions& running) const;
+
+ private:
+  void read_mapping(const Document& document, const Json& mapping, const std::string& prefix);
+  [[nodiscard]] ServerConfig with_defaults() const;
+
+  std::map<std::string, Json> values_;
+};
+
+// Every setting's value, defaults included, by its key.
+Json effective_settings(const ServerConfig& config);
+
+}  // namespace sok::plan

@@ -1,0 +1,107 @@
+#include "plan/settings.h"
+
+#include "plan/spark_conf.h"
+#include "plan/values.h"
+
+namespace sok::plan {
+namespace {
+
+#define SLOT(field) [](ServerConfig& config) -> Slot { return &config.field; }
+
+std::vector<Setting> declare_settings() {
+  using namespace values;
+  using enum Shape;
+  // clang-format off
+  return {
+    {"Server", "--image", "image", "IMAGE", "A Spark 4 image laid out like apache/spark", SLOT(image), image},
+    {"Server", "--server-jar", "server_jar", "URI", "The Connect jar, as local:///PATH.jar (default: Spark's own)", SLOT(server_jar), server_jar},
+    {"Server", "--namespace", "namespace", "NAME", "The namespace (default: the context's)", SLOT(namespace_name), namespace_name},
+    {"Server", "--name", "app_name", "NAME", "The start of the application ID", SLOT(app_name), app_name},
+    {"Server", "--service-account", "service_account", "NAME", "The driver's service account", SLOT(service_account), object_name},
+    {"Server", "--executor-service-account", "executor_service_account", "NAME", "The executors' service account (default: the driver's)", SLOT(executor_service_account), object_name},
+    {"Server", "--port", "port", "PORT", "The Connect port in the pod", SLOT(port), port},
+    {"Server", "--image-pull-policy", "image_pull_policy", "POLICY", "IfNotPresent, Always or Never", SLOT(image_pull_policy), pull_policy},
+    {"Server", "--image-pull-secret", "image_pull_secrets", "NAME", "A Secret for a private registry", SLOT(image_pull_secrets), object_name, list},
+    {"Server", "--conf", "spark_conf", "KEY=VALUE", "A Spark setting", SLOT(spark_conf), any_text, mapping, check_conf_key},
+    {"Server", "--package", "packages", "G:A:V", "A Maven package that the driver fetches at start", SLOT(packages), package, list},
+
+    {"Access and lifetime", "--access", "access", "MODE", "Who may connect: tunnel (port-forward only), token, or open (any pod)", SLOT(access), access},
+    {"Access and lifetime", "--token-from-secret", "token_from_secret", "SECRET:KEY", "The token for --access token", SLOT(token_from_secret), secret_key},
+    {"Access and lifetime", "--run-as-user", "run_as_user", "UID", "Run as this user, within Pod Security `restricted`", SLOT(run_as_user), integer<1, INT32_MAX>},
+    {"Access and lifetime", "--max-runtime", "max_runtime", "TIME", "Stop the driver this long after it starts: seconds, or 8h", SLOT(max_runtime), seconds},
+    {"Access and lifetime", "--idle-timeout", "idle_timeout", "TIME", "Stop the server when it has been unused this long", SLOT(idle_timeout), seconds},
+
+    {"Resources", "--driver-cpu", "driver_resources/cpu", "CPUS", "The driver's CPU request", SLOT(driver.cpu), cpu},
+    {"Resources", "--driver-cpu-limit", "driver_cpu_limit", "CPUS", "A CPU limit, where the namespace demands one; it slows start-up", SLOT(driver.cpu_limit), cpu},
+    {"Resources", "--driver-memory", "driver_resources/memory", "SIZE", "The driver's heap, in MiB or as 4g", SLOT(driver.memory), heap},
+    {"Resources", "--driver-memory-overhead", "driver_resources/memory_overhead", "SIZE", "The driver's memory beyond the heap", SLOT(driver.memory_overhead), memory},
+    {"Resources", "--executor-cpu", "executor_resources/cpu", "N", "Cores, and so parallel tasks, per executor", SLOT(executor.cpu), whole_cpu},
+    {"Resources", "--executor-cpu-limit", "executor_cpu_limit", "CPUS", "A CPU limit for each executor", SLOT(executor.cpu_limit), cpu},
+    {"Resources", "--executor-memory", "executor_resources/memory", "SIZE", "Each executor's heap", SLOT(executor.memory), heap},
+    {"Resources", "--executor-memory-overhead", "executor_resources/memory_overhead", "SIZE", "Each executor's memory beyond the heap, which Python uses", SLOT(executor.memory_overhead), memory},
+    {"Resources", "--executor-gpus", "executor_gpus", "N", "GPUs per executor", SLOT(executor_gpus), integer<1, 64>},
+    {"Resources", "--task-gpus", "task_gpus", "N", "GPUs per task, or a share such as 0.25 (default: 1)", SLOT(task_gpus), task_gpus},
+    {"Resources", "--gpu-vendor", "gpu_vendor", "DOMAIN", "The vendor in the resource name DOMAIN/gpu", SLOT(gpu_vendor), object_name},
+
+    {"Executors", "--executors", "executor_instances/initial", "N", "How many executors to start with (default: 2)", SLOT(executors), integer<0, 10000>},
+    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many", SLOT(min_executors), integer<0, 10000>},
+    {"Executors", "--max-executors", "executor_instances/max", "N", "Scale with the load, up to this many (default: 10)", SLOT(max_executors), integer<1, 10000>},
+    {"Executors", "--executor-idle-timeout", "executor_instances/idle_timeout", "TIME", "Give back an executor that is idle this long (default: 60s)", SLOT(executor_idle_timeout), seconds},
+    {"Executors", "--executor-allocation-ratio", "executor_instances/executor_allocation_ratio", "RATIO", "Ask for this share of the executors that waiting tasks could use", SLOT(allocation_ratio), ratio},
+    {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long", SLOT(backlog_timeout), seconds},
+    {"Executors", "--sustained-scheduler-backlog-timeout", "executor_instances/sustained_scheduler_backlog_timeout", "TIME", "The same for each further step", SLOT(sustained_backlog_timeout), seconds},
+
+    {"Data and variables", "--volume", "volumes", "CLAIM:/PATH[:ro]", "Mount a PersistentVolumeClaim in every pod", SLOT(volumes), volume, list},
+    {"Data and variables", "--warehouse", "warehouse", "URL", "Where tables keep their data: an object store, or a path on a volume", SLOT(warehouse), warehouse},
+    {"Data and variables", "--image-warehouse", "image_warehouse", "", "The image sets up its own warehouse or metastore", SLOT(image_warehouse), boolean, toggle},
+    {"Data and variables", "--allow-local-writes", "allow_local_writes", "", "Let queries write to paths that are not known to be shared", SLOT(allow_local_writes), boolean, toggle},
+    {"Data and variables", "--env", "env", "NAME=VALUE", "A variable for every pod", SLOT(env), any_text, mapping, check_variable_name},
+    {"Data and variables", "--driver-env-from-secret", "driver_env_from_secrets", "NAME=SECRET:KEY", "A driver variable taken from a Secret", SLOT(driver.env_from_secrets), secret_key, mapping, check_variable_name},
+    {"Data and variables", "--executor-env-from-secret", "executor_env_from_secrets", "NAME=SECRET:KEY", "An executor variable taken from a Secret", SLOT(executor.env_from_secrets), secret_key, mapping, check_variable_name},
+
+    {"Placement", "--driver-node-selector", "driver_node_selector", "KEY=VALUE", "A label that the driver's node must have", SLOT(driver.node_selector), label_value, mapping, check_label_key},
+    {"Placement", "--executor-node-selector", "executor_node_selector", "KEY=VALUE", "A label that the executors' nodes must have", SLOT(executor.node_selector), label_value, mapping, check_label_key},
+    {"Placement", "--driver-toleration", "driver_tolerations", "KEY[=VALUE][:EFFECT]", "A taint that the driver tolerates", SLOT(driver.tolerations), toleration, list},
+    {"Placement", "--executor-toleration", "executor_tolerations", "KEY[=VALUE][:EFFECT]", "A taint that the executors tolerate", SLOT(executor.tolerations), toleration, list},
+    {"Placement", "--label", "labels", "KEY=VALUE", "A label for every pod and Service", SLOT(labels), label_value, mapping, check_own_label_key},
+    {"Placement", "--annotation", "annotations", "KEY=VALUE", "An annotation for every pod", SLOT(annotations), any_text, mapping, check_own_label_key},
+    {"Placement", "--driver-pod-patch", "driver_pod_patch", "FILE", "A strategic merge patch for the driver's pod", SLOT(driver.pod_patch), pod_patch, file},
+    {"Placement", "--executor-pod-patch", "executor_pod_patch", "FILE", "A strategic merge patch for the executors' pods", SLOT(executor.pod_patch), pod_patch, file},
+  };
+  // clang-format on
+}
+
+#undef SLOT
+
+Json slot_value(const std::optional<std::int64_t>* field) { return *field ? Json(**field) : Json(); }
+Json slot_value(const std::string* field) { return text_or_null(*field); }
+template <typename T>
+Json slot_value(const T* field) {
+  return *field;
+}
+
+void assign_slot(std::optional<std::int64_t>* field, const Json& value) {
+  *field = value.get<std::int64_t>();
+}
+template <typename T>
+void assign_slot(T* field, const Json& value) {
+  *field = value.get<T>();
+}
+
+}  // namespace
+
+Json Setting::get(const ServerConfig& config) const {
+  ServerConfig copy = config;
+  return std::visit([](const auto* field) { return slot_value(field); }, slot(copy));
+}
+
+void Setting::set(ServerConfig& config, const Json& value) const {
+  std::visit([&](auto* field) { assign_slot(field, value); }, slot(config));
+}
+
+const std::vector<Setting>& settings() {
+  static const std::vector<Setting> kAll = declare_settings();
+  return kAll;
+}
+
+}  // namespace sok::plan

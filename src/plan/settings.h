@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "plan/config.h"
+
+namespace sok::plan {
+
+enum class Shape { single, toggle, list, mapping, file };
+
+using Slot = std::variant<std::string*, std::int64_t*, std::optional<std::int64_t>*, bool*, Strings*,
+                          StringMap*, Json*>;
+
+// The one declaration of a server setting: its flag, its key in files and the SDK, its help and its check.
+struct Setting {
+  std::string group;
+  std::string flag;
+  std::string key;  // "a/b" lies in the mapping a
+  std::string placeholder;
+  std::string help;
+  Slot (*slot)(ServerConfig&);
+  Json (*read)(const Json&);  // of the value, or of each element
+  Shape shape = Shape::single;
+  void (*check_key)(const std::string&) = nullptr;
+
+  [[nodiscard]] Json get(const ServerConfig& config) const;
+  void set(ServerConfig& config, const Json& value) const;
+};
+
+const std::vector<Setting>& settings();
+
+}  // namespace sok::plan

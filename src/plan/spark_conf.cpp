@@ -1,0 +1,215 @@
+#include "plan/spark_conf.h"
+
+#include <fmt/core.h>
+
+#include "kube/names.h"
+#include "plan/layout.h"
+#include "plan/values.h"
+
+namespace sok::plan {
+namespace {
+
+// A key that ends in * stands for all that start with it. The first match gives the flag to use.
+const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = {
+    {"spark.master", ""},
+    {"spark.remote", ""},
+    {"spark.api.mode", ""},
+    {"spark.submit.deployMode", ""},
+    {"spark.app.id", "--name"},
+    {"spark.app.name", "--name"},
+    {"spark.driver.host", ""},
+    {"spark.driver.bindAddress", ""},
+    {"spark.driver.port", ""},
+    {"spark.driver.blockManager.port", ""},
+    {"spark.blockManager.port", ""},
+    {"spark.ui.port", ""},
+    {"spark.connect.grpc.binding.port", "--port"},
+    {"spark.connect.grpc.port.*", "--port"},
+    {"spark.connect.grpc.binding.*", "--access"},
+    {"spark.connect.authenticate.*", "--access token with --token-from-secret"},
+    {"spark.authenticate", ""},
+    {"spark.authenticate.secret*", ""},
+    {"spark.driver.cores", "--driver-cpu"},
+    {"spark.driver.memory", "--driver-memory"},
+    {"spark.driver.memoryOverhead*", "--driver-memory-overhead"},
+    {"spark.driver.minMemoryOverhead", "--driver-memory-overhead"},
+    {"spark.driver.resource.*", ""},
+    {"spark.executor.cores", "--executor-cpu"},
+    {"spark.executor.memory", "--executor-memory"},
+    {"spark.executor.memoryOverhead*", "--executor-memory-overhead"},
+    {"spark.executor.minMemoryOverhead", "--executor-memory-overhead"},
+    {"spark.executor.instances", "--executors"},
+    {"spark.dynamicAllocation.*", "--min-executors and --max-executors"},
+    {"spark.kubernetes.namespace", "--namespace"},
+    {"spark.kubernetes.container.image", "--image"},
+    {"spark.kubernetes.container.image.pullPolicy", "--image-pull-policy"},
+    {"spark.kubernetes.container.image.pullSecrets", "--image-pull-secret"},
+    {"spark.kubernetes.authenticate.executor.serviceAccountName", "--executor-service-account"},
+    {"spark.kubernetes.authenticate.*", "--service-account"},
+    {"spark.kubernetes.node.selector.*", "--driver-node-selector and --executor-node-selector"},
+    {"spark.kubernetes.driverEnv.*", "--env"},
+    {"spark.kubernetes.driver.request.cores", "--driver-cpu"},
+    {"spark.kubernetes.driver.limit.cores", "--driver-cpu-limit"},
+    {"spark.kubernetes.driver.node.selector.*", "--driver-node-selector"},
+    {"spark.kubernetes.driver.secretKeyRef.*", "--driver-env-from-secret"},
+    {"spark.kubernetes.driver.label.*", "--label"},
+    {"spark.kubernetes.driver.annotation.*", "--annotation"},
+    {"spark.kubernetes.driver.volumes.*", "--volume or --driver-pod-patch"},
+    {"spark.kubernetes.driver.*", "--driver-pod-patch"},
+    {"spark.kubernetes.executor.limit.cores", "--executor-cpu-limit"},
+    {"spark.kubernetes.executor.node.selector.*", "--executor-node-selector"},
+    {"spark.kubernetes.executor.secretKeyRef.*", "--executor-env-from-secret"},
+    {"spark.kubernetes.executor.label.*", "--label"},
+    {"spark.kubernetes.executor.annotation.*", "--annotation"},
+    {"spark.kubernetes.executor.volumes.*", "--volume or --executor-pod-patch"},
+    {"spark.kubernetes.executor.*", "--executor-pod-patch"},
+    {"spark.kubernetes.*", ""},
+};
+
+bool configures_warehouse(const ServerConfig& config) {
+  return config.image_warehouse ||
+         std::any_of(config.spark_conf.begin(), config.spark_conf.end(), [](const auto& entry) {
+           const std::string& key = entry.first;
+           return key.ends_with("hive.metastore.uris") || key.ends_with("hive.metastore.warehouse.dir") ||
+                  key.ends_with("javax.jdo.option.ConnectionURL") ||
+                  key.ends_with("hive.metastore.client.factory.class");
+         });
+}
+
+// What --conf may override: values for a server that lives long and is shared.
+StringMap default_settings(const ServerConfig& config) {
+  StringMap conf = {
+      // Connect binds only once the scheduler is ready, so do not wait for executors first.
+      {"spark.scheduler.minRegisteredResourcesRatio", "0"},
+      // The image's user has no home.
+      {"spark.jars.ivy", fmt::format("{}/ivy", kScratchFolder)},
+      // By default the fourth crash in the server's whole life ends it.
+      {"spark.executor.maxNumFailures",
+       std::to_string(std::max<std::int64_t>(20, 4 * config.most_executors()))},
+      {"spark.executor.failuresValidityInterval", "10m"},
+      // The default is the whole default heap, and a result is held in more than one copy.
+      {"spark.driver.maxResultSize", fmt::format("{}m", config.driver.memory / 4)},
+      {"spark.connect.session.manager.defaultSessionTimeout", "12h"},
+  };
+  if (!config.warehouse.empty()) {
+    conf["spark.sql.warehouse.dir"] = config.warehouse;
+  } else if (!configures_warehouse(config)) {
+    // Nothing can be created there. The default is a folder in each pod, which loses rows silently.
+    conf["spark.sql.warehouse.dir"] = "/proc/set-spark.sql.warehouse.dir";
+  }
+  return conf;
+}
+
+void add_scaling(const ServerConfig& config, StringMap& conf) {
+  if (!config.dynamic_allocation()) {
+    conf["spark.executor.instances"] = std::to_string(config.initial_executors());
+    conf["spark.dynamicAllocation.enabled"] = "false";
+    return;
+  }
+  const auto set = [&](const char* key, const std::string& value) {
+    conf[fmt::format("spark.dynamicAllocation.{}", key)] = value;
+  };
+  const auto set_seconds = [&](const char* key, std::optional<std::int64_t> seconds) {
+    if (seconds) set(key, fmt::format("{}s", *seconds));
+  };
+  set("enabled", "true");
+  set("shuffleTracking.enabled", "true");
+  set("minExecutors", std::to_string(config.min_executors.value_or(0)));
+  set("initialExecutors", std::to_string(config.initial_executors()));
+  set("maxExecutors", std::to_string(config.most_executors()));
+  // Left unbounded, the last two keep an executor for ever once it holds shuffle or cached data.
+  const std::int64_t idle = config.executor_idle_timeout.value_or(60);
+  set_seconds("executorIdleTimeout", idle);
+  set_seconds("shuffleTracking.timeout", 5 * idle);
+  set_seconds("cachedExecutorIdleTimeout", 30 * idle);
+  set_seconds("schedulerBacklogTimeout", config.backlog_timeout);
+  set_seconds("sustainedSchedulerBacklogTimeout", config.sustained_backlog_timeout);
+  if (!config.allocation_ratio.empty()) set("executorAllocationRatio", config.allocation_ratio);
+}
+
+void add_executor_pods(const ServerConfig& config, const std::string& app_id, StringMap& conf) {
+  const auto set = [&](const std::string& key, const std::string& value) {
+    if (!value.empty()) conf["spark.kubernetes." + key] = value;
+  };
+  set("namespace", config.namespace_name);
+  set("container.image", config.image);
+  set("container.image.pullPolicy", config.image_pull_policy);
+  set("container.image.pullSecrets", join(config.image_pull_secrets, ","));
+  set("driver.pod.name", driver_pod_name(app_id));
+  set("executor.podNamePrefix", app_id);
+  set("executor.podTemplateFile", kExecutorTemplateFile);
+  set("executor.podTemplateContainerName", kExecutorContainer);
+  set("executor.limit.cores", config.executor.cpu_limit);
+  // With these the driver needs rights to pods alone, and leaves the Services when it stops.
+  set("executor.disableConfigMap", "true");
+  set("driver.service.deleteOnTermination", "false");
+  set("driver.ownPersistentVolumeClaim", "false");
+  set("driver.reusePersistentVolumeClaim", "false");
+  set("allocation.batch.delay", "250ms");
+  for (const auto& [name, source] : config.executor.env_from_secrets)
+    set("executor.secretKeyRef." + name, source);
+  for (const auto& [key, value] : config.executor.node_selector)
+    conf["spark.kubernetes.executor.node.selector." + key] = value;
+
+  conf["spark.executor.cores"] = config.executor.cpu;
+  conf["spark.executor.memory"] = fmt::format("{}m", config.executor.memory);
+  conf["spark.executor.memoryOverhead"] = fmt::format("{}m", config.executor.memory_overhead);
+  if (config.executor_gpus) {
+    conf["spark.executor.resource.gpu.amount"] = std::to_string(*config.executor_gpus);
+    conf["spark.executor.resource.gpu.vendor"] = config.gpu_vendor;
+    conf["spark.executor.resource.gpu.discoveryScript"] = kGpuScriptFile;
+    conf["spark.task.resource.gpu.amount"] = config.task_gpus.empty() ? "1" : config.task_gpus;
+  }
+}
+
+// Spark copies these into the executors' variables, where Kubernetes expands them a second time.
+bool reaches_executor_variables(const std::string& key) {
+  return key.starts_with("spark.executorEnv.") || key == "spark.executor.extraJavaOptions" ||
+         key == "spark.executor.defaultJavaOptions" || key == "spark.executor.extraClassPath";
+}
+
+}  // namespace
+
+void check_conf_key(const std::string& key) {
+  if (!key.starts_with("spark.") || !is_word(key, "-._/:@+*#%[]")) {
+    throw values::Invalid{
+        "the key must start with spark. and hold no spaces; Hadoop's keys go under spark.hadoop."};
+  }
+  if (key == "spark.kubernetes.executor.request.cores") return;
+  for (const auto& [pattern, flag] : kManagedKeys) {
+    if (pattern.ends_with('*') ? !key.starts_with(pattern.substr(0, pattern.size() - 1)) : key != pattern)
+      continue;
+    throw values::Invalid{flag.empty() ? "this setting is managed for you and cannot be changed"
+                                       : fmt::format("this setting is managed for you; use {}", flag)};
+  }
+}
+
+StringMap spark_settings(const ServerConfig& config, const std::string& app_id) {
+  StringMap conf = default_settings(config);
+  for (const auto& [key, value] : config.spark_conf) {
+    conf[key] = reaches_executor_variables(key) ? kube::escape_expansion(value) : value;
+  }
+  Strings packages = config.packages;
+  if (conf.contains("spark.jars.packages")) packages.push_back(conf["spark.jars.packages"]);
+  if (!packages.empty()) conf["spark.jars.packages"] = join(packages, ",");
+
+  conf["spark.master"] = "k8s://https://kubernetes.default.svc";
+  conf["spark.app.id"] = app_id;
+  conf["spark.app.name"] = config.app_name;
+  conf["spark.authenticate"] = "true";
+  conf["spark.driver.memory"] = fmt::format("{}m", config.driver.memory);
+  conf["spark.driver.port"] = std::to_string(kDriverPort);
+  conf["spark.blockManager.port"] = std::to_string(kBlockManagerPort);
+  conf["spark.ui.port"] = std::to_string(kUiPort);
+  conf["spark.connect.grpc.binding.port"] = std::to_string(config.port);
+  if (config.access == "tunnel") conf["spark.connect.grpc.binding.address"] = "127.0.0.1";
+  add_scaling(config, conf);
+  add_executor_pods(config, app_id, conf);
+
+  for (auto& [key, value] : conf) value = kube::escape_expansion(value);
+  // The pod's address, so that executors need not wait for the Service's DNS record.
+  conf["spark.driver.host"] = "$(SPARK_DRIVER_BIND_ADDRESS)";
+  return conf;
+}
+
+}  // namespace sok::plan

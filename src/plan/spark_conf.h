@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "plan/config.h"
+
+namespace sok::plan {
+
+// Throws values::Invalid for a key that --conf may not set.
+void check_conf_key(const std::string& key);
+
+// Every Spark setting of the driver, escaped for a container's arguments.
+StringMap spark_settings(const ServerConfig& config, const std::string& app_id);
+
+}  // namespace sok::plan

@@ -1,0 +1,58 @@
+#include "server/link.h"
+
+#include "diagnosis/pod_state.h"
+#include "plan/layout.h"
+
+namespace sok::server {
+
+Link::Link(kube::Api& api, const Handle& handle, const Json& driver, LinkOptions options, Progress& progress)
+    : progress_(&progress) {
+  const std::string access = diagnosis::access_mode(driver);
+  if (access == "token") target_.token = spark::read_token(options.token_variable);
+  const auto open = [&](std::optional<kube::Tunnel>& tunnel, int port, kube::Listener listener) {
+    const Run& run = handle.run;
+    tunnel.emplace(api, kube::PodPort{run.namespace_name, run.driver_pod, run.driver_uid, port},
+                   std::move(listener), [this](const Error& error) { on_failure(error); });
+  };
+  if (options.prefer_direct && api.config().in_cluster && access != "tunnel") {
+    target_.address = handle.service_address();
+  } else {
+    if (!options.connect_listener) options.connect_listener = kube::listen_on_loopback(0);
+    open(connect_, handle.port, std::move(options.connect_listener.value()));
+    target_.address = {"127.0.0.1", connect_->port()};
+  }
+  if (options.ui_listener) open(ui_, plan::kUiPort, std::move(*options.ui_listener));
+}
+
+std::string Link::ui_url() const { return ui_ ? fmt::format("http://127.0.0.1:{}", ui_->port()) : ""; }
+
+void Link::on_failure(const Error& error) {
+  const std::lock_guard lock(mutex_);
+  last_failure_ = error.what();
+  const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
+  if (refusal != nullptr && (refusal->forbidden() || refusal->status == 401)) refusal_ = error;
+  // A client retries several times a second during an outage.
+  if (reporting_ && Clock::now() - last_report_ > 30s) {
+    last_report_ = Clock::now();
+    progress_->warning(
+        "tunnel_interrupted",
+        "a connection was not forwarded; the port stays open for the client's retry: " + last_failure_);
+  }
+}
+
+void Link::check() {
+  const std::lock_guard lock(mutex_);
+  if (refusal_) throw Error(*refusal_);
+}
+
+std::string Link::last_failure() {
+  const std::lock_guard lock(mutex_);
+  return last_failure_;
+}
+
+void Link::report_failures() {
+  const std::lock_guard lock(mutex_);
+  reporting_ = progress_ != nullptr;
+}
+
+}  // namespace sok::server

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "kube/tunnel.h"
+#include "server/handle.h"
+#include "server/progress.h"
+#include "spark/profile.h"
+
+namespace sok::server {
+
+inline constexpr const char* kDefaultTokenVariable = "SPARK_CONNECT_TOKEN";
+
+struct LinkOptions {
+  std::string token_variable = kDefaultTokenVariable;
+  // Use the Service where this process runs in the cluster and the access mode allows it.
+  bool prefer_direct = true;
+  // Without one for Connect, any free port serves. Without one for the UI, it gets no tunnel.
+  std::optional<kube::Listener> connect_listener{};
+  std::optional<kube::Listener> ui_listener{};
+};
+
+// A way to one server's Connect port, open for as long as this object lives.
+class Link {
+ public:
+  // Through a route that the user manages.
+  explicit Link(spark::Target target) : target_(std::move(target)) {}
+  Link(kube::Api& api, const Handle& handle, const Json& driver, LinkOptions options, Progress& progress);
+
+  [[nodiscard]] const spark::Target& target() const { return target_; }
+  [[nodiscard]] std::string url() const { return spark::endpoint_url(target_.address); }
+  // Empty if the UI has no tunnel.
+  [[nodiscard]] std::string ui_url() const;
+
+  // Throws what the tunnel met that no retry gets past, such as a missing permission.
+  void check();
+  [[nodiscard]] std::string last_failure();
+  // From now on, failures go to `progress` as warnings. Before the server is ready they are expected.
+  void report_failures();
+
+ private:
+  void on_failure(const Error& error);
+
+  spark::Target target_;
+  Progress* progress_ = nullptr;
+  std::mutex mutex_;
+  std::string last_failure_;
+  Clock::time_point last_report_;
+  std::optional<Error> refusal_;
+  bool reporting_ = false;
+  std::optional<kube::Tunnel> connect_;
+  std::optional<kube::Tunnel> ui_;
+};
+
+}  // namespace sok::server

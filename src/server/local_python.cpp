@@ -1,0 +1,96 @@
+#include "server/local_python.h"
+
+#include "base/process.h"
+
+namespace sok::server {
+namespace {
+
+// The current folder is taken off the path, so that no file there can stand in for a module.
+constexpr const char* kDescribeSelf = R"(
+import sys
+sys.path[:] = [folder for folder in sys.path if folder]
+import importlib.metadata as metadata
+print(sys.executable, "%d.%d.%d" % sys.version_info[:3], sep="\n")
+for package in ("pyspark", "pyspark-client"):
+    try:
+        print(metadata.version(package), package, sep="\n")
+    except metadata.PackageNotFoundError:
+        pass
+)";
+
+std::string minor_version(const std::string& version) {
+  Strings parts = split(version, '.');
+  parts.resize(std::min<std::size_t>(parts.size(), 2));
+  return join(parts, ".");
+}
+
+std::string official_image(const std::string& spark_version) {
+  return fmt::format("apache/spark:{}-scala2.13-java21-python3-ubuntu", spark_version);
+}
+
+}  // namespace
+
+LocalPython ask_local_python(const std::string& program, const Context& context) {
+  for (const auto& candidate : program.empty() ? Strings{"python3", "python"} : Strings{program}) {
+    try {
+      Strings lines = split(capture({.arguments = {candidate, "-c", kDescribeSelf}, .inherit_errors = false},
+                                    context.within(10s))
+                                .output,
+                            '\n');
+      lines.resize(4);
+      return {lines[0], lines[1], lines[2], lines[3]};
+    } catch (const Error& error) {
+      if (!program.empty()) fail_usage("--python \"{}\": {}", program, error.what());
+    }
+  }
+  return {};
+}
+
+std::string matching_image(const LocalPython& python) {
+  const std::string& version = python.pyspark_version;
+  if (version.empty()) {
+    fail_usage(
+        "--image is required, since there is no local PySpark to match (or: pip install pyspark-client); for "
+        "example --image {}",
+        official_image("4.1.2"));
+  }
+  if (parse_integer(split(version, '.').front()).value_or(0) < 4 ||
+      version.find_first_not_of("0123456789.") != std::string::npos) {
+    fail_usage("--image is required, since the local PySpark {} is no release of Spark 4", version);
+  }
+  return official_image(version);
+}
+
+void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress) {
+  if (python.pyspark_version.empty() || minor_version(python.pyspark_version) == minor_version(spark_version))
+    return;
+  progress.warning("version_skew", fmt::format("PySpark {} is talking to Spark {}, so some calls may fail; "
+                                               "to match them: {} -m pip install '{}=={}.*'",
+                                               python.pyspark_version, spark_version, python.executable,
+                                               python.pyspark_package, minor_version(spark_version)));
+}
+
+void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress) {
+  if (python.pyspark_version.empty() || runtime.python.is_null()) return;
+  const std::string remote = minor_version(text_at(runtime.python, "python_version"));
+  if (remote != minor_version(python.version)) {
+    progress.warning(
+        "python_skew",
+        fmt::format(
+            "Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. "
+            "For a matching one: conda create -n spark -c conda-forge python={} pyspark={} ipykernel",
+            minor_version(python.version), remote, remote, minor_version(runtime.spark_version)));
+  }
+  Strings absent;
+  for (const char* package : {"pandas", "pyarrow"}) {
+    if (member(runtime.python, package) == false) absent.emplace_back(package);
+  }
+  if (!absent.empty()) {
+    progress.warning("image_lacks_packages",
+                     fmt::format("pandas UDFs will fail: the image has no {}. For one that has: spark-on-k8s "
+                                 "image init ml-image --spark-image {}",
+                                 join(absent, " or "), official_image(runtime.spark_version)));
+  }
+}
+
+}  // namespace sok::server

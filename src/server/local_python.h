@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "server/probe.h"
+#include "server/progress.h"
+
+namespace sok::server {
+
+// The Python that will be the server's client. A field is empty where there is none.
+struct LocalPython {
+  std::string executable;
+  std::string version;
+  std::string pyspark_version;
+  std::string pyspark_package;  // pyspark or pyspark-client
+};
+
+// Asks `program`, or else the first python3 or python on PATH. It does not import PySpark.
+LocalPython ask_local_python(const std::string& program, const Context& context);
+
+// The official image for that PySpark.
+std::string matching_image(const LocalPython& python);
+
+void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress);
+// What would make a Python UDF fail on this server.
+void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress);
+
+}  // namespace sok::server

@@ -1,0 +1,136 @@
+#include "server/name_store.h"
+
+#include <unistd.h>
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "plan/layout.h"
+
+namespace sok::server {
+namespace {
+
+// Below the ports that Linux hands to outgoing connections, and below Kubernetes' node ports.
+constexpr int kFirstPort = 20000;
+constexpr int kPortCount = 10000;
+
+Path state_root() {
+  const Path xdg = environment("XDG_STATE_HOME");
+  if (xdg.is_absolute()) return xdg / "spark-on-k8s";
+  if (environment("HOME").empty())
+    fail_usage("named servers are kept under $XDG_STATE_HOME or $HOME, and neither is set");
+  return Path(environment("HOME")) / ".local/state/spark-on-k8s";
+}
+
+// The same cluster keeps its names under any context, and whatever the line endings of its CA file.
+std::string cluster_key(const kube::Config& cluster) {
+  std::string authority = cluster.authority;
+  std::erase_if(authority, [](char c) { return c == '\r' || c == '\n'; });
+  return sha256_hex(lowercase(cluster.server.text()) + "\n" + authority).substr(0, 24);
+}
+
+}  // namespace
+
+NameStore::NameStore(const kube::Config& cluster, std::string namespace_name, std::string name)
+    : root_(state_root()),
+      cluster_(cluster_key(cluster)),
+      context_name_(cluster.context_name),
+      namespace_(std::move(namespace_name)),
+      name_(std::move(name)) {
+  if (!plan::is_server_name(name_)) {
+    fail_usage(
+        "the name \"{}\" must be up to 63 lowercase letters, digits and inner hyphens, and start with a "
+        "letter",
+        name_);
+  }
+}
+
+Path NameStore::file(const char* name) const {
+  return root_ / "servers" / cluster_ / namespace_ / name_ / name;
+}
+
+Strings NameStore::namespaces_with_name() const {
+  Strings found;
+  std::error_code no_folder;
+  for (const auto& space : std::filesystem::directory_iterator(root_ / "servers" / cluster_, no_folder)) {
+    if (file_exists(space.path() / name_ / "server.json")) found.push_back(space.path().filename());
+  }
+  return found;
+}
+
+void NameStore::refuse_unknown() const {
+  const Strings elsewhere = namespaces_with_name();
+  fail(ErrorCode::not_found, "you have no server named {} in namespace {} of context {}; {}", name_,
+       namespace_, context_name_,
+       elsewhere.empty()
+           ? "`connect server list` shows all servers, and `connect up NAME --attach APP_ID` names one"
+           : "there is one with --namespace " + join(elsewhere, " or "));
+}
+
+Descriptor NameStore::lock(const Context& context) const {
+  make_private_folders(file("lock").parent_path());
+  return lock_file(file("lock"), context, "waiting for another command that is changing " + name_);
+}
+
+std::optional<NameRecord> NameStore::record() const {
+  const Path path = file("server.json");
+  if (!file_exists(path)) return std::nullopt;
+  const Json stored = try_parse_json(read_text(path, "the named server", 16 * kMiB));
+  if (number_at(stored, "schema_version") != 1 || !plan::is_server_name(text_at(stored, "app_id"))) {
+    fail(ErrorCode::operation,
+         "{} is damaged, or from a later release; move it away, then use `connect up {} --attach APP_ID`",
+         path.string(), name_);
+  }
+  return NameRecord{
+      text_at(stored, "app_id"), plan::ServerOptions::from_document({member(stored, "options"), path}),
+      member(stored, "attached") == true, member(stored, "proven") == true, member(stored, "python")};
+}
+
+std::optional<Handle> NameStore::handle(const NameRecord& record) const {
+  if (!file_exists(file("receipt.json"))) return std::nullopt;
+  Handle handle = read_receipt(file("receipt.json"));
+  // Another ID means that the receipt is of the server before this one.
+  return handle.run.app_id == record.app_id ? std::optional(handle) : std::nullopt;
+}
+
+void NameStore::save(const NameRecord& record) const {
+  replace_file(file("server.json"), dump({{"schema_version", 1},
+                                          {"app_id", record.app_id},
+                                          {"options", record.options.to_json()},
+                                          {"attached", record.attached},
+                                          {"proven", record.proven},
+                                          {"python", record.python}},
+                                         2) +
+                                        "\n");
+}
+
+void NameStore::save(const Handle& handle) const { replace_file(file("receipt.json"), receipt_text(handle)); }
+
+void NameStore::forget() const {
+  for (const char* name : {"server.json", "receipt.json"}) {
+    if (unlink(file(name).c_str()) != 0 && errno != ENOENT)
+      fail(ErrorCode::operation, "cannot remove {}: {}", file(name).string(), errno_text());
+  }
+}
+
+// Each port's claim is a file that outlives the server. A name's search always starts at the same
+// port, so it meets its own claims first, and takes another only while those are busy.
+kube::Listener NameStore::listen(const std::string& purpose) const {
+  const Path folder = root_ / "ports";
+  make_private_folders(folder);
+  const Descriptor held = lock_file(folder / "lock", Context().within(10s), "waiting to choose a port");
+  const std::string owner = fmt::format("{}/{}/{} {}\n", cluster_, namespace_, name_, purpose);
+  const int start = std::stoi(sha256_hex(owner).substr(0, 7), nullptr, 16);
+  for (int step = 0; step < kPortCount; ++step) {
+    const int port = kFirstPort + (start + step) % kPortCount;
+    const Path claim = folder / std::to_string(port);
+    const bool claimed = file_exists(claim);
+    if (claimed && read_text(claim, "the port's claim") != owner) continue;
+    if (auto listener = kube::listen_on_loopback(port)) {
+      if (!claimed) replace_file(claim, owner);
+      return std::move(*listener);
+    }
+  }
+  fail(ErrorCode::operation, "no local port is free for {}; choose one with --local-port", name_);
+}
+
+}  // namespace sok::server

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "base/files.h"
+#include "kube/config.h"
+#include "kube/tunnel.h"
+#include "plan/options.h"
+#include "server/handle.h"
+
+namespace sok::server {
+
+// What is kept beside a name's receipt. It is written before the first request for a new server.
+struct NameRecord {
+  std::string app_id;
+  plan::ServerOptions options{};
+  bool attached = false;  // taken over with --attach, so perhaps someone else's
+  bool proven = false;    // it has answered a query
+  Json python{};
+};
+
+// One name's files under the XDG state folder, apart for each cluster and namespace.
+class NameStore {
+ public:
+  NameStore(const kube::Config& cluster, std::string namespace_name, std::string name);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& namespace_name() const { return namespace_; }
+  // The namespaces of this cluster in which the name is known.
+  [[nodiscard]] Strings namespaces_with_name() const;
+  [[noreturn]] void refuse_unknown() const;
+
+  // Hold it to change anything.
+  [[nodiscard]] Descriptor lock(const Context& context) const;
+  [[nodiscard]] std::optional<NameRecord> record() const;
+  // Nothing until the record's server is whole.
+  [[nodiscard]] std::optional<Handle> handle(const NameRecord& record) const;
+  void save(const NameRecord& record) const;
+  void save(const Handle& handle) const;
+  void forget() const;
+
+  // Listens on a port that has never served another name. `purpose` is "connect" or "ui".
+  [[nodiscard]] kube::Listener listen(const std::string& purpose) const;
+
+ private:
+  [[nodiscard]] Path file(const char* name) const;
+
+  Path root_;
+  std::string cluster_;
+  std::string context_name_;
+  std::string namespace_;
+  std::string name_;
+};
+
+}  // namespace sok::server

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "server/name_store.h"
+#include "server/ready.h"
+
+namespace sok::server {
+
+struct UpRequest {
+  plan::ServerOptions options;  // only those given explicitly
+  std::string attach_app_id;
+  bool replace = false;
+  bool force = false;
+  std::optional<int> local_port;
+  std::string token_variable = kDefaultTokenVariable;
+  bool prefer_direct = true;
+  // Asked only when a new server has no image.
+  std::function<std::string()> default_image;
+  // Called before the first request for a new server, so that the caller can clean up after any failure.
+  std::function<void(const std::string& app_id)> on_creating;
+  std::function<void(const Handle&)> on_identified;
+};
+
+struct ConnectedServer {
+  Handle handle;
+  Json driver;
+  std::unique_ptr<Link> link;
+  Readiness readiness;
+};
+
+// Creates the named server or attaches to it, and returns once it answers through the link.
+ConnectedServer bring_up(kube::Api& api, const NameStore& store, const UpRequest& request, Progress& progress,
+                         const Context& context);
+
+struct DownRequest {
+  bool force = false;
+  // If set, a server with another ID is left alone.
+  std::string only_app_id{};
+};
+
+// Deletes the named server, however far its creation got, waits until it is gone, and forgets the name.
+// Gives the `deletion` of the delete document.
+Json take_down(kube::Api& api, const NameStore& store, const DownRequest& request, const Context& context);
+
+// Throws if the server was attached and `force` is not given.
+void check_may_delete(const NameStore& store, const NameRecord& record, bool force);
+
+}  // namespace sok::server

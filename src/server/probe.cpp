@@ -1,0 +1,74 @@
+#include "server/probe.h"
+
+#include "base/text.h"
+#include "spark/probe.h"
+
+namespace sok::server {
+
+std::string Runtime::text() const {
+  return "Spark " + spark_version + (python.is_null() ? "" : ", Python " + text_at(python, "python_version"));
+}
+
+Probe::Probe(spark::Target target, std::string app_id, Proof proof, std::function<void()> on_news)
+    : target_(std::move(target)),
+      app_id_(std::move(app_id)),
+      proof_(proof),
+      on_news_(std::move(on_news)),
+      // The owner keeps the deadline, so that a timeout can carry its findings.
+      thread_([this](const std::stop_token& stop) { run(Context(stop)); }) {}
+
+Runtime Probe::attempt(const Context& context) {
+  spark::Session session(target_);
+  const std::string remote = session.setting("spark.app.id", context);
+  if (remote != app_id_) {
+    fail(ErrorCode::ownership, "{} leads to another server: its spark.app.id is \"{}\", not {}",
+         spark::endpoint_url(target_.address), shorten(remote, 100), app_id_);
+  }
+  answered_ = true;
+  on_news_();
+  Runtime runtime{session.spark_version(context), nullptr};
+  if (proof_ == Proof::query) runtime.python = spark::prove_executor_and_read_python(session, context);
+  return runtime;
+}
+
+void Probe::run(const Context& context) {
+  const auto retry_after = [&](const Error& error, Millis pause) {
+    {
+      const std::lock_guard lock(mutex_);
+      last_failure_ = error.what();
+    }
+    context.sleep(pause, "waiting for Spark");
+  };
+  try {
+    while (!may_dial_) context.sleep(10ms, "waiting for the driver");
+    while (true) {
+      try {
+        const Runtime runtime = attempt(context);
+        const std::lock_guard lock(mutex_);
+        runtime_ = runtime;
+        break;
+      } catch (const spark::Unreachable& error) {
+        retry_after(error, 250ms);
+      } catch (const spark::SparkError& error) {  // such as the loss of the executor that had the task
+        retry_after(error, 1s);
+      }
+    }
+  } catch (const Failure&) {
+    const std::lock_guard lock(mutex_);
+    failure_ = std::current_exception();
+  }
+  on_news_();
+}
+
+std::optional<Runtime> Probe::result() {
+  const std::lock_guard lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  return runtime_;
+}
+
+std::string Probe::last_failure() {
+  const std::lock_guard lock(mutex_);
+  return last_failure_;
+}
+
+}  // namespace sok::server

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "spark/profile.h"
+
+namespace sok::server {
+
+enum class Proof {
+  identity,  // that it is this server; it needs no executor, so it does not queue behind running work
+  query,     // also that an executor answers
+};
+
+// What a server says about itself.
+struct Runtime {
+  std::string spark_version;
+  Json python;  // {python_version, pandas, pyarrow}; null if unknown
+
+  // Such as "Spark 4.1.2, Python 3.12.4".
+  [[nodiscard]] std::string text() const;
+};
+
+// Tries to prove a server ready, again and again, in a thread of its own.
+class Probe {
+ public:
+  Probe(spark::Target target, std::string app_id, Proof proof, std::function<void()> on_news);
+
+  // There is no use in dialling a driver that has not started.
+  void allow_dialling() { may_dial_ = true; }
+  [[nodiscard]] bool answered() const { return answered_; }
+  // Nothing while it is still trying. Throws what ended it for good.
+  std::optional<Runtime> result();
+  std::string last_failure();
+
+ private:
+  void run(const Context& context);
+  Runtime attempt(const Context& context);
+
+  spark::Target target_;
+  std::string app_id_;
+  Proof proof_;
+  std::function<void()> on_news_;
+  std::atomic<bool> may_dial_ = false;
+  std::atomic<bool> answered_ = false;
+  std::mutex mutex_;
+  std::optional<Runtime> runtime_;
+  std::exception_ptr failure_;
+  std::string last_failure_;
+  std::jthread thread_;
+};
+
+}  // namespace sok::server

@@ -1,0 +1,167 @@
+#include "server/ready.h"
+
+#include <set>
+
+#include "base/times.h"
+#include "diagnosis/diagnose.h"
+#include "diagnosis/pod_state.h"
+#include "server/monitor.h"
+
+namespace sok::server {
+namespace {
+
+constexpr Millis kEvidenceInterval = 1500ms;
+
+bool is_pulling(const diagnosis::Evidence& evidence) {
+  std::set<std::string> reasons;
+  for (const Json& event : evidence.events) reasons.insert(text_at(event, "reason"));
+  return reasons.contains("Pulling") && !reasons.contains("Pulled");
+}
+
+std::string stage_of(const diagnosis::Evidence& evidence, bool answered) {
+  if (at(evidence.driver, "spec/nodeName").is_null()) return "waiting for a node";
+  if (!diagnosis::is_running(evidence.driver))
+    return is_pulling(evidence) ? "pulling the image" : "scheduled";
+  const diagnosis::ExecutorCounts counts(evidence.driver, evidence.executors);
+  if (!answered && counts.running + counts.pending == 0) return "driver starting";
+  if (evidence.unreadable.contains("the executors")) return "waiting for an executor";
+  return fmt::format("executors {}/{}", counts.running,
+                     std::max({counts.wanted.value_or(1), counts.running + counts.pending, std::int64_t{1}}));
+}
+
+std::optional<diagnosis::Finding> unreachable_by_design(const Handle& handle, const Inspection& inspection,
+                                                        const std::string& host) {
+  const bool in_cluster = split(host, '.').front() == handle.service_name ||
+                          host == text_at(inspection.parts[2].object, "spec/clusterIP") ||
+                          host == text_at(inspection.driver(), "status/podIP");
+  if (!in_cluster || diagnosis::access_mode(inspection.driver()) != "tunnel") return std::nullopt;
+  diagnosis::Finding finding("endpoint_tunnel_only", {"driver", handle.service_name, "Service"},
+                             "the server has --access tunnel, and the profile's host is " + host);
+  finding.fatal = true;
+  return finding;
+}
+
+class Wait {
+ public:
+  Wait(kube::Api& api, const Handle& handle, const Inspection& before, Link& link, Proof proof,
+       Progress& progress)
+      : api_(api),
+        handle_(handle),
+        link_(link),
+        progress_(progress),
+        by_design_(unreachable_by_design(handle, before, link.target().address.host)),
+        monitor_(api, handle.run, before.driver(), Monitor::Scope::all_pods),
+        probe_(link.target(), handle.run.app_id, proof, [this] { monitor_.wake(); }) {}
+
+  Runtime run(const Context& context) {
+    try {
+      while (true) {
+        if (auto runtime = probe_.result()) return *runtime;
+        step(context);
+        monitor_.wait_for_change(100ms, context);
+        context.check("waiting for the server");
+      }
+    } catch (Failure& failure) {
+      if (failure.code == ErrorCode::timeout) failure = Failure(ErrorCode::timeout, describe_timeout());
+      failure.details["findings"] = diagnosis::to_json(findings_);
+      throw;
+    }
+  }
+
+ private:
+  void step(const Context& context) {
+    monitor_.read(evidence_);
+    const Json& driver = evidence_.driver;
+    if (driver.is_null()) fail(ErrorCode::not_found, "the driver of {} was deleted", handle_.run.app_id);
+    const bool stopped = diagnosis::has_stopped(driver);
+    if (kube::is_deleting(driver) &&
+        find_by(at(driver, "status/conditions"), "type", "DisruptionTarget").is_null()) {
+      fail(ErrorCode::operation, "server {} is being deleted", handle_.run.app_id);
+    }
+    if (diagnosis::is_running(driver) && !by_design_) probe_.allow_dialling();
+    link_.check();
+
+    evidence_.now = unix_now();
+    if (stopped || Clock::now() >= next_evidence_) {
+      diagnosis::read_events_and_log(api_, evidence_, context);
+      next_evidence_ = Clock::now() + kEvidenceInterval;
+    }
+    if (!stopped) progress_.stage(stage_ = stage_of(evidence_, probe_.answered()));
+    findings_ = diagnosis::diagnose(evidence_);
+    if (by_design_) findings_.push_back(*by_design_);
+    report_findings();
+  }
+
+  void report_findings() {
+    // While all is well, a source that cannot be read is not worth a word.
+    const bool trouble =
+        findings_.size() > (evidence_.unreadable.empty() ? 0U : 1U) || Clock::now() - started_ > 60s;
+    for (const diagnosis::Finding& finding : findings_) {
+      if (trouble && reported_.insert(finding.code + finding.subject.role).second) progress_.finding(finding);
+    }
+    for (const diagnosis::Finding& finding : findings_) {
+      if (finding.fatal) fail(ErrorCode::operation, "{} ({})", finding.summary, finding.code);
+    }
+  }
+
+  std::string describe_timeout() {
+    std::string why =
+        findings_.empty() || findings_[0].severity != diagnosis::Severity::error ? "" : findings_[0].summary;
+    if (why.empty() && probe_.answered())
+      why = "Spark answers, but no executor has run the query; they may all be busy";
+    if (why.empty()) why = link_.last_failure();
+    if (why.empty()) why = probe_.last_failure();
+    return fmt::format(
+        "timed out at the stage \"{}\"{}{}. The server was left as it is; wait again, or delete it", stage_,
+        why.empty() ? "" : ": ", why);
+  }
+
+  kube::Api& api_;
+  const Handle& handle_;
+  Link& link_;
+  Progress& progress_;
+  std::optional<diagnosis::Finding> by_design_;
+  diagnosis::Evidence evidence_;
+  diagnosis::Findings findings_;
+  std::set<std::string> reported_;
+  std::string stage_;
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point next_evidence_ = started_ + 500ms;
+  Monitor monitor_;
+  Probe probe_;
+};
+
+}  // namespace
+
+Readiness wait_until_ready(kube::Api& api, const Handle& handle, const Inspection& before, Link& link,
+                           Proof proof, Progress& progress, const Context& context) {
+  const Runtime runtime = Wait(api, handle, before, link, proof, progress).run(context);
+  const Inspection after = inspect_whole(api, handle, context);
+  if (diagnosis::has_stopped(after.driver())) {
+    fail(ErrorCode::operation, "the server answered, but has stopped since: {}",
+         diagnosis::stop_reason(after.driver()));
+  }
+  Json observation = observation_of(after, handle, api.config().context_name);
+  observation["status"] = "ready";
+  observation["query_ready"] = proof == Proof::query ? Json(true) : Json();
+  observation["spark_version"] = runtime.spark_version;
+  observation["python_version"] = member(runtime.python, "python_version");
+  observation["message"] =
+      proof == Proof::query ? "an executor of this very server answered a query" : "this very server answers";
+  progress.stage("ready");
+  link.report_failures();
+  return {runtime, observation};
+}
+
+std::string wait_until_stopped(kube::Api& api, const Handle& handle, const Json& driver,
+                               const Context& context) {
+  Monitor monitor(api, handle.run, driver, Monitor::Scope::driver);
+  for (diagnosis::Evidence evidence;; monitor.wait_for_change(1h, context)) {
+    context.check("holding the tunnel");
+    monitor.read(evidence);
+    if (evidence.driver.is_null() || kube::is_deleting(evidence.driver)) return "deleted";
+    if (diagnosis::has_stopped(evidence.driver)) return diagnosis::stop_reason(evidence.driver);
+  }
+}
+
+}  // namespace sok::server

@@ -1,0 +1,173 @@
+#include "spark/session.h"
+
+#include <grpc/support/log.h>
+#include <grpcpp/grpcpp.h>
+
+#include "base/encoding.h"
+#include "base/redact.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "connect.grpc.pb.h"
+
+namespace sok::spark {
+namespace {
+
+using Stub = wire::SparkConnectService::Stub;
+
+std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
+  [[maybe_unused]] static const bool initialised = [] {
+    gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});  // each failure is reported through its status
+    grpc_init();  // so that it is not torn down between attempts
+    return true;
+  }();
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(256 << 20);
+  arguments.SetUserAgentPrefix(fmt::format("spark-on-k8s/{}", version()));
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // a new session inherits no back-off
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  if (is_loopback(target.address.host) || target.address.host.ends_with(".svc")) {
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  }
+  return grpc::CreateCustomChannel("dns:///" + target.address.text(),
+                                   target.tls ? grpc::SslCredentials({}) : grpc::InsecureChannelCredentials(),
+                                   arguments);
+}
+
+}  // namespace
+
+class Session::Channel {
+ public:
+  explicit Channel(const Target& target) : target_(target), stub_(open_channel(target)) {}
+
+  template <typename Request, typename Response>
+  Response call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                Request request, const Context& context) {
+    Response response;
+    run(request, context,
+        [&](grpc::ClientContext& rpc) { return (stub_.*method)(&rpc, request, &response); });
+    return response;
+  }
+
+  void stream(wire::ExecuteRequest request, const Context& context,
+              const std::function<void(const wire::ExecuteResponse&)>& on_response) {
+    executing_ = true;
+    run(request, context, [&](grpc::ClientContext& rpc) {
+      const auto reader = stub_.ExecutePlan(&rpc, request);
+      try {
+        for (wire::ExecuteResponse response; reader->Read(&response);) on_response(response);
+      } catch (...) {
+        rpc.TryCancel();
+        throw;
+      }
+      return reader->Finish();
+    });
+    executing_ = false;
+  }
+
+  // Runs after Ctrl-C too, so it has a short deadline of its own.
+  void release() {
+    if (!opened_) return;
+    const Context context = Context().within(2s);
+    if (executing_) {
+      wire::InterruptRequest interrupt;
+      interrupt.set_scope(wire::InterruptRequest::ALL);
+      call(&Stub::Interrupt, interrupt, context);
+    }
+    call(&Stub::ReleaseSession, wire::ReleaseRequest(), context);
+  }
+
+ private:
+  template <typename Request, typename Invoke>
+  void run(Request& request, const Context& context, const Invoke& invoke) {
+    request.set_session_id(id_);
+    request.mutable_user()->set_id(target_.user_id.empty() ? "spark-on-k8s" : target_.user_id);
+    grpc::ClientContext rpc;
+    if (!target_.token.empty()) rpc.AddMetadata("authorization", "Bearer " + target_.token);
+    if (context.limited())
+      rpc.set_deadline(std::chrono::system_clock::now() + context.remaining(24h * 365) + 5ms);
+    const std::stop_callback cancel(context.stop(), [&] { rpc.TryCancel(); });
+    check(invoke(rpc), context);
+  }
+
+  void check(const grpc::Status& status, const Context& context) {
+    const std::string url = endpoint_url(target_.address);
+    const grpc::StatusCode code = status.error_code();
+    if (code == grpc::OK || code == grpc::INTERNAL) opened_ = true;
+    if (status.ok()) return;
+    context.check("waiting for Spark at " + url);
+    std::string message = status.error_message();
+    if (!target_.token.empty()) message = replace_all(message, target_.token, kRedacted);
+    message = redact(message);
+    if (code == grpc::UNAVAILABLE)
+      throw Unreachable(fmt::format("no answer from Spark at {}: {}", url, message));
+    if (code == grpc::UNAUTHENTICATED || code == grpc::PERMISSION_DENIED) {
+      fail(ErrorCode::operation, "Spark at {} {}: {}", url,
+           target_.token.empty() ? "needs a token" : "refused the token", message);
+    }
+    if (code == grpc::UNIMPLEMENTED)
+      fail(ErrorCode::operation, "{} is no Spark Connect server: {}", url, message);
+    throw SparkError(without_stack(message));
+  }
+
+  Target target_;
+  Stub stub_;
+  std::string id_ = random_uuid();
+  bool opened_ = false;
+  bool executing_ = false;
+};
+
+Session::Session(const Target& target) : channel_(std::make_unique<Channel>(target)) {}
+
+Session::~Session() {
+  try {
+    channel_->release();
+  } catch (const Failure&) {
+    // The server is out of reach, and will expire the session itself.
+  }
+}
+
+std::string Session::spark_version(const Context& context) {
+  wire::AnalyzeRequest request;
+  request.mutable_spark_version();
+  return channel_->call(&Stub::AnalyzePlan, request, context).spark_version().text();
+}
+
+std::string Session::setting(const std::string& key, const Context& context) {
+  wire::ConfigRequest request;
+  request.mutable_operation()->mutable_get_option()->add_keys(key);
+  const wire::ConfigResponse response = channel_->call(&Stub::Config, request, context);
+  return response.pairs().empty() ? "" : response.pairs(0).value();
+}
+
+void Session::configure(const StringMap& settings, const Context& context) {
+  wire::ConfigRequest request;
+  for (const auto& [key, value] : settings) {
+    wire::Pair* pair = request.mutable_operation()->mutable_set()->add_pairs();
+    pair->set_key(key);
+    pair->set_value(value);
+  }
+  channel_->call(&Stub::Config, request, context);
+}
+
+wire::DataType Session::schema(const wire::Plan& plan, const Context& context) {
+  wire::AnalyzeRequest request;
+  *request.mutable_schema()->mutable_plan() = plan;
+  return channel_->call(&Stub::AnalyzePlan, request, context).schema().type();
+}
+
+void Session::execute(const wire::Plan& plan, const Context& context,
+                      const std::function<void(const wire::ExecuteResponse&)>& on_response) {
+  wire::ExecuteRequest request;
+  *request.mutable_plan() = plan;
+  channel_->stream(std::move(request), context, on_response);
+}
+
+std::string without_stack(std::string_view message) {
+  for (const char* start : {"\n\tat ", "\nDriver stacktrace:", "\nJVM stacktrace:", ";\n"}) {
+    // A syntax error quotes the query, where a semicolon before a line break starts no plan.
+    if (*start != ';' || !contains(message, "== SQL ==")) message = message.substr(0, message.find(start));
+  }
+  return std::string(trim(message));
+}
+
+}  // namespace sok::spark

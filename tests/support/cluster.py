@@ -1,0 +1,99 @@
+"""The local cluster, seen through kubectl, which is independent of the code under test."""
+
+import json
+import os
+import secrets
+import shlex
+import subprocess
+from pathlib import Path
+
+from support.cli import ROOT, Cli
+
+SCRIPT = ROOT / "sandbox/cluster"
+
+# Small CPU requests, so that several servers fit on the nodes.
+SMALL = ["--driver-cpu", "100m", "--executors", "1", "--conf", "spark.kubernetes.executor.request.cores=100m"]
+# A driver that no node takes: a real server to the API, at no cost.
+UNPLACED = ["--driver-node-selector", "example.com/pool=none"]
+
+
+def is_up():
+    return subprocess.run([SCRIPT, "is-up"], capture_output=True).returncode == 0
+
+
+class Cluster:
+    def __init__(self, home):
+        exports = subprocess.check_output([SCRIPT, "env"], text=True)
+        values = dict(word.split("=", 1) for word in shlex.split(exports) if "=" in word)
+        self.home = Path(values["SANDBOX_HOME"])
+        self.admin_kubeconfig = values["KUBECONFIG"]
+        self.user_kubeconfig = values["SANDBOX_USER_KUBECONFIG"]
+        self.image = values["SANDBOX_IMAGE"]
+        self.server_jar = values["SANDBOX_SERVER_JAR"]
+        self.python = values["SANDBOX_PYTHON"]
+        self.spark_version = self.image.rsplit(":", 1)[1]
+        self.kubectl_path = str(self.home / "k8s/bin/kubectl")
+        self.admin = Cli(home, self.admin_kubeconfig)
+        self.small = ["--image", self.image, *SMALL]
+        self.unplaced = [*self.small, *UNPLACED]
+
+    def control(self, action):
+        subprocess.run([SCRIPT, action], check=True)
+
+    def kubectl(self, *arguments, input=None, check=True):
+        done = subprocess.run(
+            [self.kubectl_path, "--kubeconfig", self.admin_kubeconfig, *map(str, arguments)],
+            input=input,
+            capture_output=True,
+            text=True,
+            env={"HOME": str(self.admin.home), "PATH": os.defpath},
+        )
+        assert done.returncode == 0 or not check, done.stderr
+        return done.stdout
+
+    def audit_log(self):
+        """The requests that `user` has made."""
+        lines = (self.home / "run/log/audit.log").read_text().splitlines(keepends=True)
+        return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
+class Namespace:
+    """A new namespace, set up for `user` unless `prepared` is false. Leaving the `with` deletes it."""
+
+    def __init__(self, cluster, prepared=True):
+        self.cluster = cluster
+        self.name = f"test-{secrets.token_hex(4)}"
+        if prepared:
+            cluster.admin("namespace setup --user user -n", self.name)
+        else:
+            cluster.kubectl("create", "namespace", self.name)
+
+    def __str__(self):
+        return self.name
+
+    def kubectl(self, *arguments, **options):
+        return self.cluster.kubectl("-n", self.name, *arguments, **options)
+
+    def get(self, *arguments):
+        return json.loads(self.kubectl("get", *arguments, "-o", "json"))
+
+    def create(self, kind, name, api="v1", labels=None, **fields):
+        metadata = {"name": name, "labels": labels or {}}
+        manifest = {"apiVersion": api, "kind": kind, "metadata": metadata, **fields}
+        return json.loads(self.kubectl("create", "-f", "-", "-o", "json", input=json.dumps(manifest)))
+
+    def executors(self, app_id):
+        return self.get("pods", "-l", f"spark-role=executor,spark-app-selector={app_id}")["items"]
+
+    def remains(self):
+        """Every pod, Service and ConfigMap, but for the one that Kubernetes adds itself."""
+        names = self.kubectl("get", "pods,services,configmaps", "-o", "name").split()
+        return [name for name in names if name != "configmap/kube-root-ca.crt"]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        # Pods go first and at once, since a namespace's deletion starts only after five seconds.
+        self.kubectl("delete", "pods", "--all", "--now", "--wait=false")
+        self.cluster.kubectl("delete", "namespace", self.name, "--wait=false")
