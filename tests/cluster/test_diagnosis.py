@@ -1,0 +1,276 @@
+"""Provokes each cause, and checks that `wait` names it while it happens."""
+
+import json
+
+import pytest
+
+from support.cli import eventually
+from support.cluster import Namespace
+
+DRIVER, EXECUTOR = "spark-kubernetes-driver", "spark-kubernetes-executor"
+
+
+def create(cli, cluster, namespace, *options, **fields):
+    (cli.home / "server.yaml").write_text(json.dumps(fields))
+    created = cli.json(
+        "connect server create -f server.yaml --receipt-file r.json -n", namespace, *cluster.small, *options
+    )
+    return created["server"]["run"]["app_id"]
+
+
+def errors(report):
+    return {(f["code"], f["resource"]["role"]): f for f in report["findings"] if f["severity"] == "error"}
+
+
+def diagnose(cli, namespace, app_id):
+    return cli.json("app diagnose -n", namespace, "--app-id", app_id)
+
+
+def start_wait(cli):
+    """Its timeout is beyond the test's, so whatever it shows, it shows as it happens."""
+    return cli.start("connect server wait r.json --timeout 1h --output json")
+
+
+def seen_while_waiting(cli, code, role):
+    with start_wait(cli) as wait:
+        wait.expect(f"[{code}]")
+        assert wait.interrupt() == 130
+        return errors(wait.document())[code, role]
+
+
+def quota(namespace, **hard):
+    namespace.create("ResourceQuota", "quota", spec={"hard": hard})
+    eventually(lambda: namespace.get("quota", "quota")["status"].get("used"))
+
+
+def limit_range(namespace):
+    namespace.create(
+        "LimitRange", "range", spec={"limits": [{"type": "Container", "max": {"memory": "1Gi"}}]}
+    )
+
+
+def enforce(namespace, level):
+    label = f"pod-security.kubernetes.io/enforce={level}"
+    namespace.cluster.kubectl("label", "--overwrite", "namespace", namespace, label)
+
+
+@pytest.mark.parametrize(
+    ("code", "options"),
+    [
+        ("image_not_found", "--image sandbox.local/absent:1 --image-pull-policy Never"),
+        ("image_pull_failed", "--image 127.0.0.1:1/spark:1"),
+        ("pull_secret_missing", "--image 127.0.0.1:1/spark:1 --image-pull-secret absent"),
+        ("env_secret_missing", "--driver-env-from-secret A=absent:key"),
+        ("env_secret_key_missing", "--driver-env-from-secret A=present:absent"),
+        ("unschedulable_cpu", "--driver-cpu 1000"),
+        ("unschedulable_memory", "--driver-memory 8t"),
+        ("unschedulable_selector", "--driver-node-selector a=b"),
+        ("unschedulable_taint", "--driver-node-selector example.com/pool=gpu"),
+        ("volume_unavailable", "--volume absent:/data"),
+    ],
+)
+def test_a_driver_problem_that_may_heal(cli, cluster, namespace, code, options):
+    namespace.create("Secret", "present", stringData={"key": "value"})
+    app_id = create(cli, cluster, namespace, *options.split())
+    finding = seen_while_waiting(cli, code, "driver")
+    assert finding["evidence"]
+    assert "--" in finding["next_step"]
+    assert (code, "driver") in errors(diagnose(cli, namespace, app_id))
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "evidence"),
+    [
+        ("image_name_invalid", ["--image", "sandbox.local/UPPER:1"], "lowercase"),
+        ("server_jar_missing", ["--server-jar", "local:///opt/absent.jar"], "/opt/absent.jar"),
+        ("package_unresolved", ["--package", "no.such:package:1"], "no.such#package"),
+        ("bad_spark_setting", ["--conf", "spark.driver.maxResultSize=lots"], "lots"),
+        ("bad_spark_setting", ["--conf", "spark.driver.extraJavaOptions=-XX:+Nonsense"], "Nonsense"),
+        (
+            "oom_killed",
+            [
+                "--driver-memory",
+                450,
+                "--driver-memory-overhead",
+                0,
+                "--conf",
+                "spark.driver.extraJavaOptions=-Xms450m -XX:+AlwaysPreTouch",
+            ],
+            "450Mi",
+        ),
+    ],
+)
+def test_a_driver_problem_that_ends_the_wait(cli, cluster, namespace, code, options, evidence):
+    app_id = create(cli, cluster, namespace, *options)
+    finding = errors(cli.json("connect server wait r.json --timeout 1h", code=1))[code, "driver"]
+    assert finding["fatal"]
+    assert evidence in finding["evidence"]
+    assert (code, "driver") in errors(diagnose(cli, namespace, app_id))
+
+
+def test_an_image_without_spark_connect(cli, cluster, namespace):
+    namespace.create("ConfigMap", "empty", data={"jar": ""})
+    mount = {"name": "empty", "mountPath": cluster.server_jar.removeprefix("local://"), "subPath": "jar"}
+    spec = {
+        "containers": [{"name": DRIVER, "volumeMounts": [mount]}],
+        "volumes": [{"name": "empty", "configMap": {"name": "empty"}}],
+    }
+    create(cli, cluster, namespace, driver_pod_patch={"spec": spec})
+    assert ("connect_missing", "driver") in errors(
+        cli.json("connect server wait r.json --timeout 1h", code=1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "prepare"),
+    [
+        ("quota_exceeded", lambda namespace: quota(namespace, memory="1Gi")),
+        ("quota_needs_limits", lambda namespace: quota(namespace, **{"limits.cpu": "8"})),
+        ("limit_range", limit_range),
+        ("pod_security", lambda namespace: enforce(namespace, "restricted")),
+        ("service_account_missing", lambda namespace: namespace.kubectl("delete", "serviceaccount", "spark")),
+    ],
+)
+def test_a_refused_driver_is_explained_by_up_and_foreseen_by_doctor(cli, cluster, namespace, code, prepare):
+    prepare(namespace)
+    eventually(lambda: cli("doctor -n", namespace, code=None).returncode)
+    checks = {check["name"]: check for check in cli.json("doctor -n", namespace, code=1)["checks"]}
+    assert checks["driver_pod"]["finding"]["code"] == code
+    assert (code, "driver") in errors(cli.json("connect up -n", namespace, *cluster.unplaced, code=1))
+    assert namespace.remains() == []
+
+
+def test_a_missing_namespace(cluster):
+    failed = cluster.admin.json("connect server create -n absent", *cluster.unplaced, code=4)
+    assert ("namespace_missing", "driver") in errors(failed)
+
+
+def test_a_service_account_without_rights(cli, cluster, namespace):
+    namespace.kubectl("create", "serviceaccount", "powerless")
+    create(cli, cluster, namespace, "--service-account", "powerless")
+    finding = errors(cli.json("connect server wait r.json --timeout 1h", code=1))[
+        "service_account_forbidden", "driver"
+    ]
+    assert 'powerless" cannot get resource "pods"' in finding["evidence"]
+
+
+def test_executor_problems_show_one_after_another_until_the_server_recovers(cli, cluster, namespace):
+    """The executors meet each obstacle in turn, and the test removes it."""
+    namespace.kubectl("delete", "role", "spark-on-k8s-driver")
+    namespace.kubectl("create", "role", "spark-on-k8s-driver", "--resource=pods", "--verb=get,list,watch")
+    quota(namespace, pods="1")
+    app_id = create(
+        cli,
+        cluster,
+        namespace,
+        "--executor-service-account",
+        "late",
+        "--executor-env-from-secret",
+        "A=late:key",
+    )
+    limit_range(namespace)
+    enforce(namespace, "restricted")
+
+    def restore_role():
+        namespace.kubectl("delete", "role", "spark-on-k8s-driver")
+        cluster.admin("namespace setup -n", namespace)
+
+    remedies = {
+        "service_account_forbidden": restore_role,
+        "service_account_missing": lambda: namespace.kubectl("create", "serviceaccount", "late"),
+        "limit_range": lambda: namespace.kubectl("delete", "limitrange", "range"),
+        "pod_security": lambda: enforce(namespace, "privileged"),
+        "quota_exceeded": lambda: namespace.kubectl("delete", "quota", "quota"),
+        "env_secret_missing": lambda: namespace.create("Secret", "late", stringData={"key": "value"}),
+    }
+    with start_wait(cli) as wait:
+        for code, remedy in remedies.items():
+            wait.expect(f"[{code}]")
+            assert [found for found, _ in errors(diagnose(cli, namespace, app_id))] == [code]
+            remedy()
+        assert wait.wait(240) == 0
+    assert errors(diagnose(cli, namespace, app_id)) == {}
+
+
+def test_an_executor_without_a_gpu_then_an_evicted_driver(cli, cluster, namespace):
+    app_id = create(cli, cluster, namespace, "--executor-gpus", 1)
+    assert "nvidia.com/gpu" in seen_while_waiting(cli, "unschedulable_gpu", "executor")["evidence"]
+    seen = cli.json("connect server status r.json")["observation"]
+    assert seen["executors"] == {"wanted": 1, "running": 0, "pending": 1}
+    with start_wait(cli) as wait:
+        wait.expect("[unschedulable_gpu]")
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": f"{app_id}-driver"}}
+        path = f"/api/v1/namespaces/{namespace}/pods/{app_id}-driver/eviction"
+        cluster.kubectl("create", "--raw", path, "-f", "-", input=json.dumps(eviction))
+        assert wait.wait() == 1
+        assert ("evicted", "driver") in errors(wait.document())
+
+
+def test_executors_that_crash_at_start_are_remembered(cli, cluster, namespace):
+    app_id = create(cli, cluster, namespace, "--conf", "spark.executor.extraJavaOptions=-XX:+Nonsense")
+    assert "Nonsense" in seen_while_waiting(cli, "executor_crashed", "executor")["evidence"]
+    eventually(lambda: "executor_crashed" in [code for code, _ in errors(diagnose(cli, namespace, app_id))])
+
+
+def test_an_executor_that_is_killed_for_memory(cli, cluster, namespace):
+    options = [
+        "--executor-memory",
+        450,
+        "--executor-memory-overhead",
+        0,
+        "--conf",
+        "spark.executor.extraJavaOptions=-XX:+AlwaysPreTouch",
+    ]
+    create(cli, cluster, namespace, *options)
+    assert "--executor-memory-overhead" in seen_while_waiting(cli, "oom_killed", "executor")["next_step"]
+
+
+def test_an_executor_cut_off_by_a_mesh_sidecar(cli, cluster, namespace):
+    sidecar = {
+        "name": "istio-proxy",
+        "image": cluster.image,
+        "command": ["ip", "link", "set", "eth0", "down"],
+        "securityContext": {"runAsUser": 0, "capabilities": {"add": ["NET_ADMIN"]}},
+    }
+    create(cli, cluster, namespace, executor_pod_patch={"spec": {"initContainers": [sidecar]}})
+    finding = seen_while_waiting(cli, "executor_cannot_reach_driver", "executor")
+    assert "sidecar.istio.io/inject=false" in finding["next_step"]
+
+
+def test_a_profile_aimed_at_the_endpoint_of_a_tunnel_only_server(cli, cluster, namespace):
+    app_id = create(cli, cluster, namespace, "--driver-node-selector", "a=b")
+    profile = f'[profiles.default]\nendpoint = "sc://{app_id}-connect.{namespace}.svc:15002"\ntls = false\nallow_insecure = true'
+    (cli.home / "connect.toml").write_text(profile)
+    failed = cli.json("connect server wait r.json --timeout 1h --profile-file connect.toml", code=1)
+    assert ("endpoint_tunnel_only", "driver") in errors(failed)
+
+
+def test_forbidden_events_make_the_report_incomplete(cli, cluster):
+    with Namespace(cluster, prepared=False) as namespace:
+        cluster.admin("namespace setup -n", namespace)
+        namespace.kubectl("create", "role", "caller", "--resource=pods,services", "--verb=create,get,list")
+        namespace.kubectl("create", "rolebinding", "caller", "--role=caller", "--user=user")
+        app_id = create(cli, cluster, namespace, "--driver-cpu", 1000)
+        eventually(lambda: errors(diagnose(cli, namespace, app_id)))
+        report = diagnose(cli, namespace, app_id)
+        assert report["incomplete"] is True
+        assert [finding["code"] for finding in report["findings"]] == [
+            "unschedulable_cpu",
+            "report_incomplete",
+        ]
+        assert 'User "user" cannot list resource "events"' in report["findings"][1]["evidence"]
+
+
+def test_a_forbidden_port_forward_ends_the_wait(shared, cluster, tmp_path):
+    shared.namespace.kubectl("create", "serviceaccount", "reader")
+    shared.namespace.kubectl("create", "role", "reader", "--resource=pods,services", "--verb=get")
+    shared.namespace.kubectl(
+        "create", "rolebinding", "reader", "--role=reader", f"--serviceaccount={shared.namespace}:reader"
+    )
+    config = json.loads(cluster.kubectl("config", "view", "--raw", "-o", "json"))
+    config["users"][0]["user"]["as"] = f"system:serviceaccount:{shared.namespace}:reader"
+    (tmp_path / "config").write_text(json.dumps(config))
+    error = shared.cli(
+        "connect server wait --timeout 1h", shared.receipt, "--kubeconfig", tmp_path / "config", code=1
+    ).stderr
+    assert 'reader" cannot get resource "pods/portforward"' in error

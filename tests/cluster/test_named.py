@@ -1,0 +1,244 @@
+"""up, run and down."""
+
+import contextlib
+import json
+import os
+import pty
+import signal
+import socket
+import subprocess
+import sys
+
+from support.cli import eventually
+from support.spark import SUM_SCRIPT, session, tunnel
+
+
+def drivers(namespace):
+    return [pod["metadata"] for pod in namespace.get("pods", "-l", "spark-role=driver")["items"]]
+
+
+def start_unplaced(cli, cluster, namespace, *more):
+    """Leaves the name `a` with a server that never starts, and gives the document."""
+    return cli.json("connect up a --timeout 2 -n", namespace, *cluster.unplaced, *more, code=5)
+
+
+def test_run_rm_answers_and_leaves_nothing(cli, cluster, namespace):
+    (cli.home / "job.py").write_text(SUM_SCRIPT)
+    (cli.home / "bin").mkdir()
+    (cli.home / "bin/python").symlink_to(sys.executable)
+    # A proxy that refuses everything, for all but the cluster.
+    env = {"PATH": str(cli.home / "bin"), "https_proxy": "http://127.0.0.1:1", "no_proxy": "10.213.0.1"}
+    done = cli("connect run --rm -n", namespace, *cluster.small, "--", "python", "job.py", env=env)
+    assert done.stdout == "4950\n"
+    stages = [line.split("] ")[1] for line in done.stderr.splitlines() if line.startswith("[")]
+    assert [stage for stage in stages if stage in ("driver starting", "executors 1/1", "ready")] == [
+        "driver starting",
+        "executors 1/1",
+        "ready",
+    ]
+    assert "\x1b" not in done.stderr
+    assert namespace.remains() == []
+    assert list(cli.home.rglob("*.json")) == []
+
+
+def test_run_rm_cleans_up_after_ctrl_c_and_after_a_failure(cli, cluster, namespace):
+    arguments = ["-n", namespace, *cluster.unplaced, "--", "/bin/true"]
+    with cli.start("connect run --rm", *arguments) as run:
+        run.expect("unschedulable_selector")
+        assert run.interrupt() == 130
+    assert namespace.remains() == []
+    cli("connect run --rm --timeout 2", *arguments, code=5)
+    assert namespace.remains() == []
+
+
+def test_run_passes_on_signals_and_the_exit_code_and_keeps_a_server_it_did_not_make(shared):
+    done = shared.cli(
+        "connect run --rm",
+        *shared.target,
+        "--",
+        "/bin/sh",
+        "-c",
+        'read x; echo "$x $SPARK_REMOTE"; exit 7',
+        input="in\n",
+        code=7,
+    )
+    assert done.stdout.startswith("in sc://127.0.0.1:")
+    script = "trap 'exit 42' TERM; echo started; while :; do /bin/sleep 0.1; done"
+    with shared.cli.start("connect run", *shared.target, "--", "/bin/sh", "-c", script) as run:
+        run.expect("started")
+        run.process.send_signal(signal.SIGTERM)
+        assert run.wait() == 42
+    assert shared.cli.json("connect server status", *shared.target)["observation"]["status"] == "running"
+
+
+def test_on_a_terminal_progress_is_live_and_ctrl_c_reaches_the_command_once(shared):
+    script = (
+        "import signal, time; n = []; signal.signal(2, lambda *_: n.append(1)); print('armed', flush=True)\n"
+    )
+    script += "while not n: time.sleep(0.05)\ntime.sleep(1); print('signals', len(n))"
+    for variables, coloured in [({}, True), ({"NO_COLOR": "1"}, False)]:
+        ours, theirs = pty.openpty()
+        command = shared.cli.command("connect run", *shared.target, "--", sys.executable, "-c", script)
+        process = subprocess.Popen(
+            ["/usr/bin/setsid", "--ctty", *command],
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            env=shared.cli.env | variables,
+        )
+        os.close(theirs)
+        screen = b""
+        while b"armed" not in screen:
+            screen += os.read(ours, 4096)
+        os.write(ours, b"\x03")
+        with contextlib.suppress(OSError):
+            while True:
+                screen += os.read(ours, 4096)
+        assert process.wait() == 0
+        assert b"signals 1" in screen
+        assert "✓".encode() in screen
+        assert (b"\x1b[32m" in screen) == coloured
+
+
+def test_up_prints_a_line_that_works_and_ctrl_c_leaves_the_server(shared):
+    with shared.cli.start("connect up", *shared.target) as up:
+        up.expect("getOrCreate()")
+        line = next(line for line in up.stdout.splitlines() if line.startswith("from pyspark"))
+        answer = subprocess.check_output(
+            [sys.executable, "-c", f"{line}; print(spark.range(7).count())"], text=True
+        )
+        assert answer == "7\n"
+        assert up.interrupt() == 130
+    assert f"connect down shared -n {shared.namespace}" in up.stderr
+    assert len(drivers(shared.namespace)) == 1
+
+
+def test_attaching_does_not_queue_behind_running_work(shared):
+    with shared.cli.start(
+        "connect sql",
+        *shared.target,
+        "SELECT reflect('java.lang.Thread', 'sleep', id + 600000L) FROM range(0, 1, 1, 1)",
+    ) as busy:
+        eventually(
+            lambda: shared.cli("connect server wait --timeout 3", *shared.target, code=None).returncode == 5
+        )
+        attached = shared.cli.json("connect run --timeout 30", *shared.target, "--", "/bin/true")
+        assert (attached["created"], attached["server"]) == (False, shared.server)
+        assert attached["python_version"].startswith("3.12")
+        assert busy.interrupt() == 130
+    # The executor is free again, so Ctrl-C did interrupt the query.
+    shared.cli("connect server wait --timeout 60", *shared.target)
+
+
+def test_each_name_keeps_its_own_ports(shared):
+    def url(*target):
+        return shared.cli.json("connect run", *target, "--", "/bin/true")["url"]
+
+    usual = url(*shared.target)
+    with tunnel(shared.cli, *shared.target) as up:
+        assert up.url == usual
+        spare = url(*shared.target)
+        assert "in use" in shared.cli("connect up", *shared.target, "--local-port", up.port, code=1).stderr
+    alias = ["alias", "-n", shared.namespace]
+    assert len({usual, spare, url(*alias, "--attach", shared.app_id)}) == 3
+    shared.cli("connect down --detach", *alias)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    assert url(*shared.target, "--local-port", port) == f"sc://127.0.0.1:{port}"
+
+
+def test_two_ups_at_once_make_one_server(cli, cluster, namespace):
+    with contextlib.ExitStack() as stack:
+        ups = [
+            stack.enter_context(cli.start("connect up a -o json -n", namespace, *cluster.unplaced))
+            for _ in range(4)
+        ]
+        for up in ups:
+            up.expect("unschedulable_selector")
+        assert [up.interrupt() for up in ups] == [130] * 4
+        assert len({up.document()["server"]["run"]["driver_uid"] for up in ups}) == 1
+    assert len(drivers(namespace)) == 1
+    assert cli.json("connect down a -n", namespace)["deletion"]["status"] == "deletion_requested"
+    assert namespace.remains() == []
+    assert cli.json("connect down a -n", namespace)["deletion"]["status"] == "absent"
+
+
+def test_other_options_need_replace(cli, cluster, namespace):
+    first = start_unplaced(cli, cluster, namespace, "--driver-memory", "2g")["server"]
+    same = cli.json(
+        "connect up a --timeout 2 --driver-memory 2048 --executor-memory 1Gi -n", namespace, code=5
+    )
+    assert same["server"] == first
+    refused = cli(
+        "connect up a --driver-memory 3g --conf spark.my.password=hunter2 -n", namespace, code=1
+    ).stderr
+    assert "--driver-memory: 2048 -> 3072" in refused
+    assert "--replace" in refused
+    assert "hunter2" not in refused
+    cli("connect up a --replace --executors 0 -n", namespace, code=2)
+    assert [pod["uid"] for pod in drivers(namespace)] == [first["run"]["driver_uid"]]
+
+    second = cli.json("connect up a --timeout 10 --replace --executors 3 -n", namespace, code=5)["server"]
+    (pod,) = namespace.get("pods")["items"]
+    assert pod["metadata"]["uid"] == second["run"]["driver_uid"] != first["run"]["driver_uid"]
+    assert {"spark.driver.memory=2048m", "spark.executor.instances=3"} <= set(
+        pod["spec"]["containers"][0]["args"]
+    )
+    assert {path.stat().st_mode & 0o077 for path in (cli.home / ".local/state/spark-on-k8s").rglob("*")} == {
+        0
+    }
+
+
+def test_names_are_apart_by_namespace_and_never_found_by_label(cli, cluster, namespace):
+    theirs = cli.json("connect server create --name a -n", namespace, *cluster.unplaced)["server"]
+    assert start_unplaced(cli, cluster, namespace)["server"] != theirs
+    assert f"--namespace {namespace}" in cli("connect server status a", code=4).stderr
+    assert f"--namespace {namespace}" in cli("connect down a", code=4).stderr
+    cli("connect down a -n", namespace)
+    assert [pod["uid"] for pod in drivers(namespace)] == [theirs["run"]["driver_uid"]]
+
+
+def test_an_attached_server_is_deleted_only_with_force(cli, cluster, namespace):
+    theirs = cli.json("connect server create -n", namespace, *cluster.unplaced)["server"]
+    assert (
+        cli.json("connect up a --timeout 2 -n", namespace, "--attach", theirs["run"]["app_id"], code=5)[
+            "server"
+        ]
+        == theirs
+    )
+    for command in ("connect down a", "connect server delete a", "connect up a --replace --image other"):
+        assert "--force" in cli(command, "-n", namespace, code=1).stderr
+    assert len(namespace.remains()) == 3
+    cli("connect down a --force -n", namespace)
+    assert namespace.remains() == []
+
+
+def test_options_that_the_cluster_refused_do_not_stick(cli, cluster, namespace):
+    cli("connect up a --service-account nobody -n", namespace, *cluster.unplaced, code=1)
+    assert start_unplaced(cli, cluster, namespace)["server"]
+
+
+def test_without_an_image_up_matches_the_local_pyspark(cli, cluster, namespace):
+    done = cli(
+        "connect up --timeout 5 --driver-node-selector a=b -n", namespace, "--python", cluster.python, code=5
+    )
+    image = f"apache/spark:{cluster.spark_version}-scala2.13-java21-python3-ubuntu"
+    assert image in done.stderr
+    assert namespace.get("pods")["items"][0]["spec"]["containers"][0]["image"] == image
+    assert "--image is required" in cli("connect up other -n", namespace, code=2).stderr
+
+
+def test_logs_of_the_driver_and_an_executor(shared):
+    cli, target = shared.cli, shared.target
+    assert "Spark Connect server started" in cli("connect server logs", *target).stdout
+    (executor,) = shared.namespace.executors(shared.app_id)
+    number = executor["metadata"]["labels"]["spark-exec-id"]
+    assert (
+        "Successfully registered with driver" in cli("connect server logs --executor", number, *target).stdout
+    )
+    assert len(json.loads(cli("connect server logs --tail 3 -o json", *target).stdout)["lines"]) == 3
+    cli("connect server logs --executor 99", *target, code=4)
+    with cli.start("connect server logs --follow --tail 0 --timeout 2", *target) as following:
+        with tunnel(cli, *target) as up, session(f"{up.url}/;user_id=follower") as spark:
+            eventually(lambda: spark.range(1).count() and "follower" in following.stdout)
+        assert following.interrupt() == 130

@@ -1,0 +1,84 @@
+"""Clients of a server that are independent of the code under test."""
+
+import contextlib
+import re
+import subprocess
+
+from support.cli import Background, eventually
+
+
+@contextlib.contextmanager
+def session(url):
+    from pyspark.sql.connect.session import SparkSession
+
+    spark = SparkSession.builder.remote(url).create()
+    try:
+        yield spark
+    finally:
+        spark.stop()
+
+
+@contextlib.contextmanager
+def tunnel(cli, *target, **options):
+    """Holds `connect up`, and yields it with its document's fields."""
+    with cli.start("connect up --output json", *target, **options) as up:
+        vars(up).update(up.document())
+        assert up.error is None, up.stderr
+        up.port = int(up.url.rsplit(":", 1)[1])
+        yield up
+
+
+@contextlib.contextmanager
+def kubectl_forward(cluster, namespace, service):
+    """`kubectl port-forward` as `user`, once Spark listens; yields the local port."""
+    driver = f"{service.removesuffix('-connect')}-driver"
+    eventually(lambda: "Connect server started" in namespace.kubectl("logs", driver, check=False), 180, 1)
+    command = [cluster.kubectl_path, "--kubeconfig", cluster.user_kubeconfig, "-n", namespace.name]
+    with Background(
+        [*command, "port-forward", f"service/{service}", ":15002"], env={"HOME": str(cluster.admin.home)}
+    ) as forward:
+        forward.expect("Forwarding from 127")
+        yield int(re.search(r"127.0.0.1:(\d+)", forward.stdout)[1])
+
+
+class Neighbour:
+    """Another pod in the namespace, with PySpark."""
+
+    def __init__(self, namespace, name="neighbour", container=None, **spec):
+        self.namespace, self.name = namespace, name
+        container = {
+            "name": "main",
+            "image": namespace.cluster.image,
+            "args": ["sleep", "3600"],
+            **(container or {}),
+        }
+        namespace.create(
+            "Pod", name, spec={"containers": [container], "terminationGracePeriodSeconds": 0, **spec}
+        )
+        namespace.kubectl("wait", "--for=condition=Ready", f"pod/{name}", "--timeout=90s")
+
+    def run(self, *command):
+        cluster = self.namespace.cluster
+        kubectl = [cluster.kubectl_path, "--kubeconfig", cluster.admin_kubeconfig, "-n", self.namespace.name]
+        script = 'export PYTHONPATH=$(echo /opt/spark/python/lib/*.zip | tr " " :); exec "$@"'
+        return subprocess.run(
+            [*kubectl, "exec", self.name, "--", "bash", "-c", script, "-", *command],
+            capture_output=True,
+            text=True,
+            timeout=240,
+            env={"HOME": str(cluster.admin.home)},
+        )
+
+    def reaches(self, host, port):
+        done = self.run("python3", "-c", f"import socket; socket.create_connection(('{host}', {port}), 10)")
+        assert done.returncode == 0 or "ConnectionRefusedError" in done.stderr, done.stderr
+        return done.returncode == 0
+
+    def query(self, url):
+        return self.run("env", f"SPARK_REMOTE={url}", "python3", "-c", SUM_SCRIPT)
+
+
+SUM_SCRIPT = """
+from pyspark.sql import SparkSession
+print(SparkSession.builder.getOrCreate().range(100).groupBy().sum("id").first()[0])
+"""
