@@ -26,15 +26,27 @@ target_compile_options(sok_wire PRIVATE -w)
 target_link_libraries(sok_wire PUBLIC grpc_static)
 
 add_subdirectory(driver)
-add_layer(base fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads ${YAML_LIBRARY})
+add_layer(base fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads ${LIBYAML})
 add_layer(kube sok_base CURL::libcurl ${WSLAY_LIBRARY})
 add_layer(spark sok_base sok_wire)
 add_layer(plan sok_kube sok_driver)
 add_layer(diagnosis sok_plan)
 add_layer(server sok_diagnosis sok_spark)
 add_layer(admin sok_server)
-add_layer(cli sok_admin CLI11::CLI11)
+add_layer(image sok_driver sok_spark)
+add_layer(cli sok_admin sok_image CLI11::CLI11)
 target_compile_definitions(sok_base PRIVATE SOK_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE image_assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/image/assets
+     image/assets/*.py image/assets/*.sh image/assets/*.txt)
+list(TRANSFORM image_assets PREPEND image/assets/ OUTPUT_VARIABLE image_asset_sources)
+add_custom_command(
+  OUTPUT ${generated}/image_assets.inc
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${image_assets}" -DOUTPUT=${generated}/image_assets.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/image/embed.cmake
+  DEPENDS ${image_asset_sources} image/embed.cmake
+  VERBATIM)
+target_sources(sok_generated PRIVATE ${generated}/image_assets.inc)
 
 add_executable(spark-on-k8s cli/main.cpp)
 target_link_libraries(spark-on-k8s PRIVATE sok_cli)

@@ -118,6 +118,10 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string shell_word(const std::string& text) {
+  return is_word(text, "-._/:@") ? text : "'" + replace_all(text, "'", "'\\''") + "'";
+}
+
 std::string shorten(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return std::string(text);
   while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xc0U) == 0x80) --bytes;

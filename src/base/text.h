@@ -28,6 +28,8 @@ bool is_utf8(const std::string& text);
 
 // Spells out control characters (but for newlines and tabs), so that text cannot drive a terminal.
 std::string printable(std::string_view text);
+// `text` as one word of a shell command.
+std::string shell_word(const std::string& text);
 std::string shorten(std::string_view text, std::size_t bytes);
 // "; did you mean X?" for a near miss among `known`, else empty.
 std::string suggestion(std::string_view word, const Strings& known);

@@ -21,5 +21,11 @@ Command app_delete_command();
 Command prune_command();
 Command setup_command();
 Command doctor_command();
+Command image_init_command();
+Command image_check_command();
+Command bridge_command();
+Command completion_command();
+Command candidates_command();
+Command man_command();
 
 }  // namespace sok::cli

@@ -21,10 +21,6 @@ std::optional<Millis> parse_timeout(const Arguments& args) {
   return Millis(static_cast<std::int64_t>(seconds * 1000));
 }
 
-std::string shell_word(const std::string& text) {
-  return is_word(text, "-._/:@") ? text : "'" + replace_all(text, "'", "'\\''") + "'";
-}
-
 }  // namespace
 
 Option namespace_option() {

@@ -1,0 +1,153 @@
+"""Answers the questions of `image check`, on an executor or in the client's Python.
+
+It is sent as text, followed by a call of answer(). It prints one line of JSON.
+"""
+
+import base64
+import contextlib
+import importlib
+import json
+import os
+import re
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+Answer = dict[str, Any]
+PATIENCE_SECONDS = 120
+NO_PART_OF_THE_LIBRARY = {"benchmarks", "doc", "docs", "examples", "scripts", "setup", "test", "tests"}
+IMPORT = """
+import importlib, os, sys
+sys.path[:] = [folder for folder in sys.path if folder]
+home = os.path.realpath(sys.argv[1])
+for name in sys.argv[2:]:
+    origin = getattr(importlib.import_module(name), "__file__", None)
+    if origin and not os.path.realpath(os.path.dirname(origin)).startswith(home):
+        sys.exit(f"another {name} comes first: {origin}")
+"""
+
+
+def run(*command: str) -> tuple[str, str]:
+    """Return what the program printed, and why it failed, if it did."""
+    try:
+        done = subprocess.run(command, capture_output=True, errors="replace", timeout=PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired:
+        return "", f"no end after {PATIENCE_SECONDS} s"
+    except OSError as error:
+        return "", str(error)
+    if done.returncode < 0:
+        return "", f"ended by signal {-done.returncode}"
+    last_words = done.stderr.strip().rpartition("\n")[2][:300] or f"exit status {done.returncode}"
+    return done.stdout, last_words if done.returncode else ""
+
+
+def packaging(module: str) -> Any:
+    # Installed or not, `packaging` is inside the pip that built the image.
+    return importlib.import_module(f"pip._vendor.packaging.{module}")
+
+
+def find_distribution(name: str) -> "metadata.Distribution | None":
+    try:
+        return metadata.distribution(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def import_names(distribution: metadata.Distribution, name: str) -> list[str]:
+    """Find what users import: sklearn for scikit-learn, google.protobuf for protobuf."""
+    files = {file.parts for file in distribution.files or []}
+    modules = set()
+    for *folders, file in files:
+        if module := re.fullmatch(r"(\w+)\.(py|(cpython-.*|abi3)\.so)", file):
+            packages = (folders[: depth + 1] for depth in range(len(folders)))
+            outermost = next((path for path in packages if (*path, "__init__.py") in files), None)
+            modules.add(".".join(outermost or [*folders, module[1]]))
+    modules = modules or set((distribution.read_text("top_level.txt") or "").split())
+    public = sorted(
+        module
+        for module in modules
+        if re.fullmatch(r"[a-zA-Z]\w*(\.[a-zA-Z]\w*)*", module)
+        and NO_PART_OF_THE_LIBRARY.isdisjoint(module.split("."))
+    )
+    # Beside its namesake, a distribution may hold modules that need optional packages.
+    return [module for module in public if re.sub(r"[_.]", "-", module.lower()) == name] or public[:10]
+
+
+def unmet_needs(distribution: metadata.Distribution, extras: str) -> list[str]:
+    unmet = []
+    for text in distribution.requires or []:
+        with contextlib.suppress(ImportError, ValueError):  # no pip, or metadata that pip too rejects
+            need = packaging("requirements").Requirement(text)
+            if need.marker and not any(need.marker.evaluate({"extra": e}) for e in extras.split(",")):
+                continue
+            found = find_distribution(need.name)
+            met = found and need.specifier.contains(found.version, prereleases=True)
+            if not met and not need.name.lower().startswith("pyspark"):
+                unmet.append(f"{need.name}{need.specifier}")
+    return unmet
+
+
+def package(name: str, extras: str, marker: str) -> Answer:
+    try:
+        if marker and not packaging("markers").Marker(marker).evaluate({"extra": ""}):
+            return {"applies": False}
+    except (ImportError, ValueError) as error:
+        return {"marker_error": str(error)}
+    if (distribution := find_distribution(name)) is None:
+        return {"version": None}
+    modules = import_names(distribution, name)
+    # A process for each, so that one crash hides nothing, and the executor never holds them all in memory.
+    _, error = run(sys.executable, "-c", IMPORT, str(distribution.locate_file("")), *modules)
+    return {
+        "version": distribution.version,
+        "modules": modules,
+        "import_error": error,
+        "unmet": unmet_needs(distribution, extras),
+    }
+
+
+def packages(pins: list[list[str]]) -> list[Answer]:
+    return [package(*pin) for pin in pins]
+
+
+def versions(names: list[str]) -> Answer:
+    return {name: found.version for name in names if (found := find_distribution(name))}
+
+
+def gpus(discovery_script: str) -> Answer:
+    names, error = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader")
+    seen: Answer = {"names": [] if error else names.splitlines()}
+    if discovery_script:
+        output, seen["error"] = run(discovery_script)
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            seen["addresses"] = json.loads(output)["addresses"]
+    return seen
+
+
+def archive_in_use() -> "bool | None":
+    """Tell whether the executor's JVM has mapped the fast-start archive, if the image has one."""
+    archive = "/opt/fast-start/spark.jsa"
+    if not os.path.exists(archive):
+        return None
+    for maps in Path("/proc").glob("[0-9]*/maps"):
+        with contextlib.suppress(OSError):
+            if archive.encode() in maps.read_bytes():
+                return True
+    return False
+
+
+def runtime(requirements_file: str, discovery_script: str) -> Answer:
+    requirements = Path(requirements_file)
+    return {
+        "python": ".".join(map(str, sys.version_info[:3])),
+        "requirements": requirements.read_text("utf-8-sig") if requirements.exists() else None,
+        "gpus": gpus(discovery_script),
+        "fast_start": archive_in_use(),
+    }
+
+
+def answer(question: str) -> None:
+    function, *arguments = json.loads(base64.b64decode(question))
+    print(json.dumps(globals()[function](*arguments)))
