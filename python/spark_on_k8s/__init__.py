@@ -1,9 +1,59 @@
-"""Private Spark Connect servers on Kubernetes."""
+"""Private Spark Connect servers on Kubernetes.
 
+>>> spark = spark_on_k8s.session("analysis", image="apache/spark:4.1.2", executors=2)
+>>> spark_on_k8s.down("analysis")
+"""
 
-def __getattr__(name: str) -> str:
-    if name == "__version__":
-        from spark_on_k8s._binary import binary_version
+# Each name is imported on first use, so that importing the package costs next to nothing.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spark_on_k8s._config import ConnectServerConfig as ConnectServerConfig
+    from spark_on_k8s._config import ExecutorInstances as ExecutorInstances
+    from spark_on_k8s._config import PodResources as PodResources
+    from spark_on_k8s._errors import ConnectError as ConnectError
+    from spark_on_k8s._errors import ConnectServerCreateError as ConnectServerCreateError
+    from spark_on_k8s._errors import ConnectServerError as ConnectServerError
+    from spark_on_k8s._errors import ConnectServerOwnershipError as ConnectServerOwnershipError
+    from spark_on_k8s._errors import ConnectServerTimeout as ConnectServerTimeout
+    from spark_on_k8s._errors import SparkOnK8SWarning as SparkOnK8SWarning
+    from spark_on_k8s._handle import ConnectServerHandle as ConnectServerHandle
+    from spark_on_k8s._named import down as down
+    from spark_on_k8s._named import session as session
+    from spark_on_k8s.client import SparkOnK8S as SparkOnK8S
+    from spark_on_k8s.connect import ConnectProfile as ConnectProfile
 
-        return binary_version()
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __version__: str
+
+_HOMES = {
+    "ConnectError": "_errors",
+    "ConnectProfile": "connect",
+    "ConnectServerConfig": "_config",
+    "ConnectServerCreateError": "_errors",
+    "ConnectServerError": "_errors",
+    "ConnectServerHandle": "_handle",
+    "ConnectServerOwnershipError": "_errors",
+    "ConnectServerTimeout": "_errors",
+    "ExecutorInstances": "_config",
+    "PodResources": "_config",
+    "SparkOnK8S": "client",
+    "SparkOnK8SWarning": "_errors",
+    "down": "_named",
+    "session": "_named",
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "__version__":
+            return import_module(f"{__name__}._binary").binary_version()
+        if name in ("client", "connect", "connect_server"):
+            return import_module(f"{__name__}.{name}")
+        if name in _HOMES:
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, "client", "connect", "connect_server", "__version__"]

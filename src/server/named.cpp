@@ -38,11 +38,12 @@ Current look_up(kube::Api& api, const NameStore& store, const NameRecord& record
 Json remove_current(kube::Api& api, const NameStore& store, const Current& current, const Context& context) {
   Json deletion = current.handle ? delete_server(api, *current.handle, context)
                                  : delete_driver(api, current.driver, context);
-  const Run run = current.handle ? current.handle->run
-                                 : Run{store.namespace_name(), current.record.app_id,
-                                       kube::name_of(current.driver), kube::uid_of(current.driver)};
+  const Run run = current.handle
+                      ? current.handle->run
+                      : Run{store.namespace_name(), current.record.app_id,
+                            plan::driver_pod_name(current.record.app_id), kube::uid_of(current.driver)};
   try {
-    if (!run.driver_uid.empty()) wait_until_gone(api, run, context);
+    wait_until_gone(api, run, context);
   } catch (Failure& failure) {
     failure.details["deletion"] = deletion;
     throw;
@@ -123,18 +124,7 @@ class Startup {
   }
 
   std::pair<NameRecord, Handle> reuse(const Current& current) {
-    const Strings changes = request_.options.changes_to(current.record.options);
-    if (!changes.empty() && current.record.attached) {
-      fail(ErrorCode::operation,
-           "{} was attached, so its options are unknown; give none, or add --replace --force to start anew",
-           store_.name());
-    }
-    if (!changes.empty()) {
-      fail(ErrorCode::operation,
-           "{} is running with other options:\n  {}\nLeave these out to attach, or add --replace, which ends "
-           "its sessions",
-           store_.name(), join(changes, "\n  "));
-    }
+    check_same_options(store_, current.record, request_.options);
     if (!current.handle) return finish(current.record, Attempt::resume);
     if (!current.whole)
       fail(ErrorCode::not_found, "a Service of {} was deleted; add --replace to start a new server",
@@ -196,6 +186,22 @@ ConnectedServer bring_up(kube::Api& api, const NameStore& store, const UpRequest
   readiness.runtime.python = record.python;
   readiness.observation["python_version"] = member(record.python, "python_version");
   return {handle, inspection.driver(), std::move(link), readiness};
+}
+
+void check_same_options(const NameStore& store, const NameRecord& record,
+                        const plan::ServerOptions& options) {
+  const Strings changes = options.changes_to(record.options);
+  if (!changes.empty() && record.attached) {
+    fail(ErrorCode::operation,
+         "{} was attached, so its options are unknown; give none, or add --replace --force to start anew",
+         store.name());
+  }
+  if (!changes.empty()) {
+    fail(ErrorCode::operation,
+         "{} is running with other options:\n  {}\nLeave these out to attach, or add --replace, which ends "
+         "its sessions",
+         store.name(), join(changes, "\n  "));
+  }
 }
 
 void check_may_delete(const NameStore& store, const NameRecord& record, bool force) {

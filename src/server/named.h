@@ -44,6 +44,9 @@ struct DownRequest {
 // Gives the `deletion` of the delete document.
 Json take_down(kube::Api& api, const NameStore& store, const DownRequest& request, const Context& context);
 
+// Throws if `options` would change the running server.
+void check_same_options(const NameStore& store, const NameRecord& record, const plan::ServerOptions& options);
+
 // Throws if the server was attached and `force` is not given.
 void check_may_delete(const NameStore& store, const NameRecord& record, bool force);
 

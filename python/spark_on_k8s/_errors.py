@@ -1,0 +1,99 @@
+"""The exceptions, and how the executable's failures become them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from spark_on_k8s._reports import Cleanup, Deletion, Report
+
+if TYPE_CHECKING:
+    from spark_on_k8s._handle import ConnectServerHandle, Run
+
+
+class SparkOnK8SWarning(UserWarning):
+    """Something works now, but is likely to fail later or to leak."""
+
+
+class ConnectServerError(RuntimeError):
+    """An operation on a server failed. The attributes hold whatever was known by then."""
+
+    code: str = "operation_error"
+    """api_error, operation_error, not_found or timeout."""
+    handle: ConnectServerHandle | None = None
+    run: Run | None = None
+    """The driver, also of a half-made server. Its UID is None unless the cluster confirmed it."""
+    phase: str | None = None
+    cleanup: Cleanup | None = None
+    deletion: Deletion | None = None
+    findings: Sequence[Report] = ()
+
+
+class ConnectServerCreateError(ConnectServerError):
+    """Creation broke off. `cleanup` says whether anything may be left."""
+
+
+class ConnectServerOwnershipError(ConnectServerError):
+    """An object, or the server that answered, is not the recorded one."""
+
+
+class ConnectServerTimeout(ConnectServerError, TimeoutError):
+    """Time ran out. The server was left as it is."""
+
+
+class ConnectError(RuntimeError):
+    """A session could not be opened, or has lost its server."""
+
+
+class ConnectProfileError(ConnectError, ValueError):
+    """A profile, or its file, is not valid."""
+
+
+def attach_outcome(error: BaseException, failure: dict[str, Any], operation: str) -> str:
+    """Puts what `failure` knows on `error`, and gives the lines that say what is left in the cluster."""
+    from spark_on_k8s._handle import ConnectServerHandle, Run
+
+    handle = ConnectServerHandle._trusted(failure["server"]) if failure.get("server") else None
+    run = handle.run if handle else None
+    if failure.get("partial_run"):
+        run = Run(**failure["partial_run"])
+    cleanup = Cleanup(failure["cleanup"]) if failure.get("cleanup") else None
+    vars(error).update(
+        handle=handle,
+        run=run,
+        phase=failure.get("phase", operation),
+        cleanup=cleanup,
+        deletion=Deletion(failure["deletion"]) if failure.get("deletion") else None,
+        findings=[Report(finding) for finding in failure.get("findings", ())],
+    )
+    lines = []
+    if run and cleanup:
+        lines.append(f"Driver {run.driver_pod}, cleanup {cleanup.status}: {cleanup.reason}.")
+    if run and operation != "locate" and (cleanup is None or cleanup.status != "requested"):
+        if operation == "up":
+            arguments = f"{failure['name']!r}, namespace={run.namespace!r}"
+            lines.append(f"To delete the server: spark_on_k8s.down({arguments})")
+        elif operation == "create":
+            lines.append(f"To delete it: spark-on-k8s app delete -n {run.namespace} --app-id {run.app_id}")
+    return "\n".join(lines)
+
+
+def error_from(failure: dict[str, Any], operation: str) -> BaseException:
+    code, message = failure["code"], failure["message"]
+    error: BaseException
+    if code == "interrupted":
+        error = KeyboardInterrupt()
+    elif operation in ("profile", "target", "probe"):
+        return ConnectProfileError(message) if code == "usage" else ConnectError(message)
+    elif code == "usage":
+        return ValueError(message)
+    elif failure.get("reason") == "ownership":
+        error = ConnectServerOwnershipError()
+    elif "phase" in failure:
+        error = ConnectServerCreateError()
+    else:
+        error = ConnectServerTimeout() if code == "timeout" else ConnectServerError()
+    vars(error)["code"] = code
+    outcome = attach_outcome(error, failure, operation)
+    error.args = ("\n".join(filter(None, [message, *failure.get("explanations", ()), outcome])),)
+    return error

@@ -1,0 +1,103 @@
+"""A server's identity, and how a notebook shows a server."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from spark_on_k8s._bridge import Call, ask
+from spark_on_k8s._errors import ConnectServerError
+
+# Showing a server must not hold a notebook up for long when the cluster is away.
+_DISPLAY_SECONDS = 5
+
+# The latest tunnel to each server's Spark UI, by the driver's UID.
+_ui_tunnels: dict[str | None, tuple[Call, str]] = {}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A driver pod."""
+
+    namespace: str
+    app_id: str
+    driver_pod: str
+    driver_uid: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class ConnectServerHandle:
+    """The identity of one server, which no later server of the same name shares. It holds no credential."""
+
+    run: Run
+    service_name: str
+    service_uid: str
+    driver_service_uid: str
+    port: int
+
+    @property
+    def endpoint(self) -> str:
+        """The address inside the cluster. It refuses connections if `access` is "tunnel"."""
+        return f"sc://{self.service_name}.{self.run.namespace}.svc:{self.port}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> ConnectServerHandle:
+        """Reads what `to_dict()` gave, which is also the `server` of a receipt."""
+        if "schema_version" in fields and "server" in fields:
+            raise ValueError('this is a whole receipt; pass its inner mapping, receipt["server"]')
+        return cls._trusted(ask("handle", {"server": fields})["server"])
+
+    @classmethod
+    def _trusted(cls, fields: Mapping[str, Any]) -> ConnectServerHandle:
+        return cls(**{**fields, "run": Run(**fields["run"])})
+
+    def _seen_in(self, selection: Mapping[str, object]) -> ConnectServerHandle:
+        """Remembers the cluster, for display only. It is no part of the identity."""
+        object.__setattr__(self, "_selection", selection)
+        return self
+
+    def _note_ui(self, tunnel: Call, url: str) -> None:
+        _ui_tunnels[self.run.driver_uid] = tunnel, url
+
+    def _state_rows(self) -> dict[str, str]:
+        if "_selection" not in vars(self):
+            return {"State": "not known until a client is asked: client.connect_server_status(server)"}
+        request = {**vars(self)["_selection"], "server": self.to_dict(), "timeout": _DISPLAY_SECONDS}
+        try:
+            seen = ask("status", request)["observation"]
+        except (ConnectServerError, ValueError) as error:
+            return {"State": f"unknown: {error}"}
+        rows = {"State": seen["message"] if seen["status"] in ("terminated", "missing") else seen["status"]}
+        if counts := seen["executors"]:
+            kinds = [kind for kind in ("running", "pending", "wanted") if counts[kind] is not None]
+            rows["Executors"] = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
+        return rows
+
+    def _html(self, more_rows: Mapping[str, str]) -> str:
+        from html import escape
+
+        texts = {
+            "Server": self.run.app_id,
+            "Namespace": self.run.namespace,
+            **self._state_rows(),
+            **more_rows,
+        }
+        cells = {label: escape(text) for label, text in texts.items()}
+        tunnel, url = _ui_tunnels.get(self.run.driver_uid, (None, ""))
+        cells["Spark UI"] = "needs an open tunnel or session"
+        if tunnel and not tunnel.end():
+            cells["Spark UI"] = f'<a href="{escape(url)}" target="_blank" rel="noopener">{escape(url)}</a>'
+        left = 'style="text-align:left"'
+        rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())
+        # The classes keep Jupyter from reading text between dollar signs as mathematics.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+
+    def _repr_html_(self) -> str:
+        return self._html({})

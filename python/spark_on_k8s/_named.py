@@ -1,0 +1,194 @@
+"""`session()` and `down()`: servers by name, as `connect up` and `connect down` have them."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from spark_on_k8s._bridge import ask, hold, local_python
+from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._progress import Progress, choose_progress
+from spark_on_k8s._reports import Deletion
+from spark_on_k8s.client import SparkOnK8S
+from spark_on_k8s.connect import TunnelProfile, _session_class
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from spark_on_k8s._config import ServerOptions
+    from spark_on_k8s._spark import Session
+
+# The server has just been seen running, so this is only for a slow link.
+_ANSWER_SECONDS = 60
+
+
+@dataclass
+class _Held:
+    """What this process has of one named server."""
+
+    selection: dict[str, Any]
+    profile: TunnelProfile
+    spark: Session | None = None
+
+    def serves(self, server: dict[str, Any] | None, attach: str | None, local_port: int | None) -> bool:
+        return (
+            self.profile.server.to_dict() == server
+            and attach in (None, self.profile.server.run.app_id)
+            and not self.profile._tunnel.end()
+            and (local_port is None or self.listens_on(local_port))
+        )
+
+    def listens_on(self, port: int | None) -> bool:
+        return self.profile.endpoint == f"sc://127.0.0.1:{port}"
+
+    def move_to(self, profile: TunnelProfile) -> None:
+        """Takes a new tunnel. The session goes along if it leads to the same server from the same port."""
+        if self.spark and (profile.server, profile.endpoint) == (self.profile.server, self.profile.endpoint):
+            self.spark._route.profile = profile
+            self.profile._tunnel.close()
+        else:
+            self.close()
+        self.profile = profile
+
+    def live_session(self, progress: Progress) -> Session:
+        if self.spark and not self.spark._is_live(_ANSWER_SECONDS):
+            if not self.spark.is_stopped:
+                progress.note(
+                    "The session had expired, so this is a new one, without its views and settings."
+                )
+            self.spark._abandon()
+            self.spark = None
+        if not self.spark:
+            self.spark = self.profile.session(_ANSWER_SECONDS)
+            self.spark._route.advice = "; run spark_on_k8s.session() again"
+            self.spark._on_stop = lambda: self.profile._tunnel.close()
+        self.spark._activate()
+        return self.spark
+
+    def close(self) -> None:
+        if self.spark:
+            self.spark.stop()
+            self.spark = None
+        self.profile._tunnel.close()
+
+
+# By process too, since a forked child can use neither the parent's gRPC channel nor its tunnel's pipes.
+_Key = tuple[int, str, str, str]
+_held: dict[_Key, _Held] = {}
+_locks: dict[tuple[int, str], threading.Lock] = {}
+
+
+def _key(answer: dict[str, Any]) -> _Key:
+    return os.getpid(), answer["cluster"], answer["namespace"], answer["name"]
+
+
+def session(
+    name: str | None = None,
+    *,
+    file: str | os.PathLike[str] | None = None,
+    replace: bool = False,
+    attach: str | None = None,
+    force: bool = False,
+    local_port: int | None = None,
+    token_env: str | None = None,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    timeout: float | None = None,
+    progress: bool = True,
+    **options: Unpack[ServerOptions],
+) -> Session:
+    """Starts your server `name`, or attaches to it, and returns a SparkSession.
+
+    Calling it again gives the same session for as long as that lives. Stopping the session, or leaving its
+    `with`, closes the tunnel and leaves the server; `down(name)` deletes that.
+
+    Args:
+        name: Your name for the server, shared with the command line. The default is "spark-connect".
+        file: A YAML file of server options. Keywords win over it.
+        replace: Delete a running server, and start one with its options and those given.
+        attach: The application ID of an existing server, which gets this name.
+        force: Let `replace` delete a server that was attached.
+        local_port: The tunnel's port on 127.0.0.1.
+        token_env: The variable with the token of an access="token" server: SPARK_CONNECT_TOKEN by default.
+        timeout: Seconds for the start-up; ten minutes by default.
+        options: Any field of ConnectServerConfig, or a short form such as executors=2 or
+            executor_memory="4g". One that differs from the running server's is an error.
+    """
+    _session_class()  # without PySpark, fail before a server is made
+    selection = SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection
+    request = {
+        **selection,
+        "name": name,
+        "source": "session()",
+        "options": options,
+        "file": os.path.abspath(os.path.expanduser(file)) if file else None,
+        "replace": bool(replace),
+        "attach": attach,
+        "force": bool(force),
+        "local_port": local_port,
+        "token_env": token_env,
+        "timeout": timeout,
+        "python": local_python(),
+    }
+    display = choose_progress(progress)
+    with _locks.setdefault((os.getpid(), str(name)), threading.Lock()):
+        found = ask("locate", request) if _held else {}
+        held = _held.get(_key(found)) if found else None
+        if held and held.serves(found.get("server"), attach, local_port):
+            return held.live_session(display)
+        if held and held.listens_on(local_port):
+            held.profile._tunnel.close()
+
+        tunnel, link = hold("up", request, display)
+        try:
+            server = ConnectServerHandle._trusted(link["server"])._seen_in(selection)
+            profile = TunnelProfile(**link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel)
+            if held:
+                held.move_to(profile)
+            else:
+                held = _held[_key(link)] = _Held({**selection, "namespace": link["namespace"]}, profile)
+            spark = held.live_session(display)
+        except BaseException:
+            tunnel.close()
+            raise
+        spark._runtime = link["runtime"]
+        return spark
+
+
+def down(
+    name: str = "spark-connect",
+    *,
+    namespace: str | None = None,
+    force: bool = False,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    timeout: float | None = None,
+) -> Deletion:
+    """Deletes your server `name`, waits until it is gone, and forgets its options.
+
+    With the name alone, it means the server that `session(name)` gave this process, wherever that is.
+    `force` also deletes a server that was attached, and so may be someone else's.
+    """
+    where = {**SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection, "namespace": namespace}
+    opened = {key: held for key, held in _held.items() if (key[0], key[3]) == (os.getpid(), name)}
+    if opened and not any(where.values()):
+        if len(opened) > 1:
+            places = " and ".join(f"namespace {space} of {cluster}" for _, cluster, space, _ in opened)
+            raise ValueError(f"{name} is open in {places}; say which with namespace= or context=")
+        ((key, held),) = opened.items()
+        where = {**held.selection, "cluster": key[1]}
+    answer = ask("down", {**where, "name": name, "force": bool(force), "timeout": timeout})
+    if gone := _held.pop(_key(answer), None):
+        gone.profile._tunnel.close()  # first, so that no word is sent to a server that is gone
+        gone.close()
+    return Deletion(answer["deletion"])
+
+
+@atexit.register
+def _release_sessions() -> None:
+    for key, held in list(_held.items()):
+        if key[0] == os.getpid():
+            held.close()

@@ -1,0 +1,209 @@
+"""PySpark's Connect session, made to suit a tunnel. This is the only module that imports PySpark."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import grpc  # type: ignore[import-untyped, unused-ignore]
+from pyspark.errors import PySparkException
+from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
+from pyspark.sql.connect.client.retries import RetryPolicy
+from pyspark.sql.connect.session import SparkSession
+
+from spark_on_k8s._bridge import ask
+from spark_on_k8s._errors import ConnectError
+from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s.connect import ConnectProfile, TunnelProfile
+
+_RELEASE_SECONDS = 5
+# gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
+_MAX_RECONNECT_PAUSE_MILLIS = 2000
+
+
+class _Channel(DefaultChannelBuilder):
+    """With a `token`, PySpark switches to TLS unless the host is spelt "localhost", and it takes one from
+    SPARK_CONNECT_AUTHENTICATE_TOKEN unasked. So ours travels as plain metadata, and there is never a `token`.
+    """
+
+    @property
+    def token(self) -> None:
+        return None
+
+
+class _Deadline(grpc.UnaryUnaryClientInterceptor):  # type: ignore[misc, unused-ignore]
+    """PySpark's calls have no time limit. This gives one to a thread's calls within `after()`."""
+
+    def __init__(self) -> None:
+        self._local = threading.local()
+
+    def __deepcopy__(self, _: object) -> _Deadline:
+        return self  # cloneSession() copies the channel's builder
+
+    @contextlib.contextmanager
+    def after(self, seconds: float) -> Iterator[None]:
+        self._local.end = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            del self._local.end
+
+    def remaining(self) -> float | None:
+        return max(self._local.end - time.monotonic(), 0.001) if hasattr(self._local, "end") else None
+
+    def intercept_unary_unary(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
+        if (seconds := self.remaining()) is not None:
+            client_call_details = client_call_details._replace(timeout=seconds)
+        return continuation(client_call_details, request)
+
+
+class _GiveUp(RetryPolicy):
+    """PySpark retries for ten minutes. This comes first among its policies, and raises if that is no use."""
+
+    def __init__(self, check: Callable[[], None]) -> None:
+        super().__init__()
+        self._check = check
+
+    def can_retry(self, exception: BaseException) -> bool:
+        if isinstance(exception, grpc.RpcError) and exception.code() == grpc.StatusCode.UNAVAILABLE:
+            self._check()
+        return False
+
+
+class _Route:
+    """Where a session's calls go. A named server's tunnel can be swapped for a new one on the same port."""
+
+    def __init__(self, profile: ConnectProfile) -> None:
+        self.profile = profile
+        self.deadline = _Deadline()
+        self.advice = ""
+        self.stopping = False
+
+    def end(self) -> str:
+        if isinstance(self.profile, TunnelProfile) and (end := self.profile._tunnel.end()):
+            return f"server {self.profile.server.run.app_id} {end}{self.advice}"
+        return ""
+
+    def check_worth_retrying(self) -> None:
+        if end := self.end():
+            raise ConnectError(end) from None
+        if self.stopping or self.deadline.remaining() is not None:
+            raise _Unreachable(f"{self.profile.endpoint} does not answer")
+
+
+class _Unreachable(ConnectError):
+    pass
+
+
+class Session(SparkSession):
+    """An ordinary Spark Connect session, which also works in a `with` and shows its server in a notebook."""
+
+    _route: _Route
+    _owner: int
+    _runtime = ""
+    _on_stop: Callable[[], None] | None = None
+
+    @classmethod
+    def open(cls, profile: ConnectProfile, timeout: float) -> Session:
+        route = _Route(profile)
+        target = ask("target", {"profile": profile})
+        channel = _Channel(target["url"], [("grpc.max_reconnect_backoff_ms", _MAX_RECONNECT_PAUSE_MILLIS)])
+        if not target["proxied"]:
+            channel.setChannelOption("grpc.enable_http_proxy", 0)
+        if "authorization" in target:
+            channel.set("authorization", target["authorization"])
+        channel.add_interceptor(route.deadline)
+
+        spark = cls(channel)
+        spark._route, spark._owner = route, os.getpid()
+        client = spark.client
+        client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
+        try:
+            if not spark._is_live(timeout):
+                raise ConnectError(f"{profile.endpoint} closed a new session")
+        except BaseException:
+            spark._abandon()
+            raise
+        spark._activate()
+        return spark
+
+    def _activate(self) -> None:
+        # As PySpark's builder does. Without these, pyspark.sql.functions would look for a local JVM.
+        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+        SparkSession._set_default_and_active_session(self)
+
+    def _is_live(self, timeout: float) -> bool:
+        """False if the session was stopped or has expired. Raises if the server does not tell."""
+        endpoint = self._route.profile.endpoint
+        with self._route.deadline.after(timeout):
+            while not self.is_stopped:
+                try:
+                    self.conf.get("spark.app.id", None)
+                    return True
+                except _Unreachable as error:
+                    if (self._route.deadline.remaining() or 0) < 0.5:
+                        why = _grpc_details(error.__context__)
+                        raise ConnectError(f"{endpoint} did not answer in {timeout:g} s: {why}") from None
+                    time.sleep(0.25)
+                except PySparkException as error:
+                    if "INVALID_HANDLE.SESSION_" in str(error) or self.is_stopped:
+                        break
+                    raise ConnectError(f"{endpoint}: {_grpc_details(error.__context__ or error)}") from None
+        return False
+
+    def _abandon(self) -> None:
+        """Closes this end without a word to the server."""
+        self.release_session_on_close = False
+        self._on_stop = None
+        self.stop()
+
+    def stop(self) -> None:
+        """Releases the session. The server keeps running."""
+        if self._owner != os.getpid():  # a forked child must leave it to the parent
+            return
+        self._route.stopping = True
+        if self._route.end():
+            self.release_session_on_close = False
+        try:
+            with self._route.deadline.after(_RELEASE_SECONDS):
+                super().stop()
+        finally:
+            on_stop, self._on_stop = self._on_stop, None
+            if on_stop:
+                on_stop()
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def server(self) -> ConnectServerHandle | None:
+        """The server's identity; None if the session was opened by address alone."""
+        profile = self._route.profile
+        return profile.server if isinstance(profile, TunnelProfile) else None
+
+    @property
+    def ui_url(self) -> str | None:
+        profile = self._route.profile
+        return profile.ui_url if isinstance(profile, TunnelProfile) else None
+
+    def __repr__(self) -> str:
+        return f"<SparkSession {self._route.profile.endpoint}{', stopped' if self.is_stopped else ''}>"
+
+    def _repr_html_(self) -> str | None:
+        rows = {"Runs": self._runtime, "Session": "stopped" if self.is_stopped else self.session_id}
+        return self.server._html({key: text for key, text in rows.items() if text}) if self.server else None
+
+
+def _grpc_details(error: BaseException | None) -> str:
+    if not isinstance(error, grpc.RpcError):
+        return str(error)
+    if error.code() == grpc.StatusCode.UNAUTHENTICATED:
+        return f"the server wants a token, or another one; token_env names its variable ({error.details()})"
+    return str(error.details())

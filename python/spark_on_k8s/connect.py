@@ -1,0 +1,89 @@
+"""Connection profiles: how to reach any Spark Connect server."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from spark_on_k8s._bridge import Call, ask, local_python
+from spark_on_k8s._errors import ConnectError, ConnectProfileError
+from spark_on_k8s._reports import Probe
+
+if TYPE_CHECKING:
+    from spark_on_k8s._handle import ConnectServerHandle
+    from spark_on_k8s._spark import Session
+
+__all__ = ["ConnectError", "ConnectProfile", "ConnectProfileError", "TunnelProfile"]
+
+
+def _session_class() -> type[Session]:
+    try:
+        from spark_on_k8s._spark import Session
+    except ImportError as error:
+        raise ConnectError(
+            f"a session needs PySpark 4's Connect client, which could not be imported ({error}); "
+            f"to install it: {sys.executable} -m pip install 'spark-on-k8s[connect]'"
+        ) from error
+    return Session
+
+
+@dataclass(frozen=True, repr=False)
+class ConnectProfile:
+    """A server's address. The token stays in the variable that `token_env` names."""
+
+    endpoint: str
+    tls: bool = True
+    token_env: str | None = None
+    user_id: str | None = None
+    allow_insecure: bool = False
+
+    def __post_init__(self) -> None:
+        ask("profile", {"profile": self._given()})
+        object.__setattr__(self, "_valid", True)
+
+    def _given(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(ConnectProfile)}
+
+    def __repr__(self) -> str:
+        # A refused profile may have a token pasted into it, and still shows in a verbose traceback.
+        listed = (
+            [f"{key}={value!r}" for key, value in self._given().items()] if "_valid" in vars(self) else []
+        )
+        return f"{type(self).__name__}({', '.join(listed)})"
+
+    @staticmethod
+    def from_file(path: str | os.PathLike[str], profile: str = "default") -> ConnectProfile:
+        """Reads `[profiles.NAME]` of a TOML file."""
+        return ConnectProfile(**ask("profile", {"file": os.path.abspath(path), "name": profile})["profile"])
+
+    def connection_string(self) -> str:
+        """The URL for `SparkSession.builder.remote()`. If it holds a token, its repr is blank."""
+        target = ask("target", {"profile": self})
+        url: str = target.get("url_with_token", target["url"])
+        return url
+
+    def probe(self, timeout: float = 60) -> Probe:
+        """Has an executor answer a query. It needs no PySpark."""
+        return Probe(ask("probe", {"profile": self, "timeout": timeout, "python": local_python()})["probe"])
+
+    def session(self, timeout: float = 60) -> Session:
+        """Opens a session of its own, waiting `timeout` seconds for the server. A `with` releases it."""
+        return _session_class().open(self, timeout)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class TunnelProfile(ConnectProfile):
+    """The way to a server that `SparkOnK8S.tunnel()` holds open."""
+
+    server: ConnectServerHandle
+    ui_url: str
+    _tunnel: Call = field(compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_valid", True)  # the executable made it
+        self.server._note_ui(self._tunnel, self.ui_url)
+
+    def _repr_html_(self) -> str:
+        return self.server._html({"Connect": self.endpoint})

@@ -1,0 +1,134 @@
+#include "cli/bridge.h"
+#include "diagnosis/pod_state.h"
+#include "server/named.h"
+
+namespace sok::cli {
+namespace {
+
+// The name and namespace say which server is meant, so they are no options to compare.
+server::NameStore requested_store(BridgeCall& call, plan::ServerOptions& options) {
+  std::string name = call.text("name");
+  const std::string app_name = options.text("app_name");
+  if (member(call.request, "name").is_null())
+    name = app_name.empty() ? plan::ServerConfig().app_name : app_name;
+  if (!call.text("options/app_name").empty() && app_name != name)
+    fail_usage("app_name \"{}\": differs from the name {}; give one of them", app_name, name);
+  const kube::Config& cluster = call.invocation.api().config();
+  server::NameStore store(cluster, call.invocation.choose_namespace(options.text("namespace")), name);
+  options.erase("app_name");
+  options.erase("namespace");
+  call.result.update(
+      {{"cluster", cluster.server.text()}, {"namespace", store.namespace_name()}, {"name", name}});
+  return store;
+}
+
+std::optional<int> requested_port(const BridgeCall& call) {
+  if (member(call.request, "local_port").is_null()) return std::nullopt;
+  const std::int64_t port = parse_integer(call.text("local_port")).value_or(0);
+  if (port < 1 || port > 65535) fail_usage("local_port must be a whole number from 1 to 65535");
+  return static_cast<int>(port);
+}
+
+void hold_link(BridgeCall& call, const server::Handle& handle, const Json& driver, const server::Link& link) {
+  const spark::Target& target = link.target();
+  call.result["ui_url"] = text_or_null(link.ui_url());
+  call.result["profile"] = spark::Profile{target.address, false, !is_loopback(target.address.host),
+                                          target.token.empty() ? "" : call.token_variable(), ""}
+                               .to_json();
+  call.answer();
+  BridgeChannel::stop_blocking();
+  const Context context(call.invocation.signals.token());
+  const std::string reason = server::wait_until_stopped(call.invocation.api(), handle, driver, context);
+  call.channel.send("ended",
+                    {{"message", reason == "deleted" ? "was deleted" : "stopped: " + printable(reason)}});
+}
+
+// Other failures are usual while a server starts, but a missing permission does not pass.
+void report_refusal(server::Link& link, server::Progress& progress, const std::stop_token& stop) {
+  try {
+    for (const Context context(stop);; context.sleep(250ms, "watching the tunnel")) link.check();
+  } catch (const Error& refusal) {
+    progress.warning("tunnel_refused", refusal.what());
+  } catch (const Interrupted&) {
+    // The tunnel is closing.
+  }
+}
+
+}  // namespace
+
+// Changes nothing. The result has the name's server only if that is running with the given options.
+void bridge_locate(BridgeCall& call) {
+  plan::ServerOptions options = call.options();
+  const server::NameStore store = requested_store(call, options);
+  const auto record = store.record();
+  const auto handle = record ? store.handle(*record) : std::nullopt;
+  if (!record || !handle || call.flag("replace")) return;
+  const server::Inspection inspection =
+      server::inspect(call.invocation.api(), *handle, call.cluster_context(10s));
+  if (server::observation_of(inspection, *handle, "")["status"] != "running") return;
+  call.result["server"] = handle->to_json();
+  server::check_same_options(store, *record, options);
+}
+
+void bridge_up(BridgeCall& call) {
+  server::UpRequest request;
+  request.options = call.options();
+  const server::NameStore store = requested_store(call, request.options);
+  request.attach_app_id = call.text("attach");
+  request.replace = call.flag("replace");
+  request.force = call.flag("force");
+  request.local_port = requested_port(call);
+  request.token_variable = call.token_variable();
+  if (!request.attach_app_id.empty() && (request.replace || !request.options.to_json().empty()))
+    fail_usage("attach takes a server as it is, without server options or replace=True");
+  request.default_image = [&] {
+    std::string image = server::matching_image(call.python());
+    call.channel.note(fmt::format("No image was given, so using {}, which matches your PySpark.", image));
+    return image;
+  };
+  request.on_identified = [&](const server::Handle& handle) { call.result["server"] = handle.to_json(); };
+  const server::ConnectedServer connected =
+      server::bring_up(call.invocation.api(), store, request, call.channel, call.cluster_context(10min));
+
+  const server::Runtime& runtime = connected.readiness.runtime;
+  server::warn_of_version_skew(call.python(), runtime.spark_version, call.channel);
+  server::warn_of_udf_trouble(call.python(), runtime, call.channel);
+  call.result["runtime"] = printable(runtime.text());
+  hold_link(call, connected.handle, connected.driver, *connected.link);
+}
+
+void bridge_down(BridgeCall& call) {
+  plan::ServerOptions none;
+  const server::NameStore store = requested_store(call, none);
+  if (!call.text("cluster").empty() && call.result["cluster"] != call.text("cluster")) {
+    fail_usage("{} was opened on {}, but the kubeconfig now selects {}; say which is meant with --context",
+               store.name(), call.text("cluster"), text_at(call.result, "cluster"));
+  }
+  const auto record = store.record();
+  if (!record && !store.namespaces_with_name().empty() && call.text("namespace").empty())
+    store.refuse_unknown();
+  if (const auto handle = record ? store.handle(*record) : std::nullopt)
+    call.result["server"] = handle->to_json();
+  const Json deletion =
+      server::take_down(call.invocation.api(), store, {call.flag("force")}, call.cluster_context(10min));
+  call.result["deletion"] = deletion;
+}
+
+void bridge_tunnel(BridgeCall& call) {
+  const server::Handle handle = call.handle();
+  const std::optional<int> port = requested_port(call);
+  server::LinkOptions options{call.token_variable(), !port, kube::listen_on_loopback(port.value_or(0)),
+                              kube::listen_on_loopback(0)};
+  if (!options.connect_listener)
+    fail(ErrorCode::operation, "local_port {}: that port is in use", port.value_or(0));
+  kube::Api& api = call.invocation.api();
+  const Json driver = server::inspect_whole(api, handle, call.cluster_context(10s)).driver();
+  if (diagnosis::has_stopped(driver))
+    fail(ErrorCode::operation, "server {} stopped: {}", handle.run.app_id, diagnosis::stop_reason(driver));
+
+  server::Link link(api, handle, driver, std::move(options), call.channel);
+  const std::jthread watcher([&](const std::stop_token& stop) { report_refusal(link, call.channel, stop); });
+  hold_link(call, handle, driver, link);
+}
+
+}  // namespace sok::cli
