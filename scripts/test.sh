@@ -7,7 +7,7 @@ source scripts/setup.sh
 level=usual
 if [[ ${1:-} == quick || ${1:-} == full ]]; then level=$1; shift; fi
 
-install_debian libgtest-dev libgmock-dev librapidcheck-dev tinyproxy-bin microsocks
+install_debian libgtest-dev libgmock-dev librapidcheck-dev tinyproxy-bin microsocks zsh fish mandoc
 install_tools
 build_product -DSOK_TESTS=ON
 cmake --build build

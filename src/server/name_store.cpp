@@ -133,4 +133,14 @@ kube::Listener NameStore::listen(const std::string& purpose) const {
   fail(ErrorCode::operation, "no local port is free for {}; choose one with --local-port", name_);
 }
 
+Strings stored_names(const kube::Config& cluster, const std::string& namespace_name) {
+  Strings names;
+  std::error_code no_folder;
+  const Path folder = state_root() / "servers" / cluster_key(cluster) / namespace_name;
+  for (const auto& name : std::filesystem::directory_iterator(folder, no_folder)) {
+    if (file_exists(name.path() / "server.json")) names.push_back(name.path().filename());
+  }
+  return names;
+}
+
 }  // namespace sok::server

@@ -52,4 +52,7 @@ class NameStore {
   std::string name_;
 };
 
+// The names that this user has in a namespace.
+Strings stored_names(const kube::Config& cluster, const std::string& namespace_name);
+
 }  // namespace sok::server
