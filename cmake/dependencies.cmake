@@ -7,12 +7,18 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_library(WSLAY_LIBRARY wslay REQUIRED)
-find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+find_library(YAML_ARCHIVE NAMES libyaml.a yaml REQUIRED)
+find_library(YAML_SHARED yaml REQUIRED)
+find_library(PROTOBUF_SHARED protobuf-lite REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(FLATC flatc REQUIRED)
 
-# gRPC is linked statically: loading it and Abseil's many libraries would double a short command's time.
+# Programs link gRPC statically: loading it and Abseil's many libraries would double a short command's time.
+# The shared library cannot, since the archives are not position-independent; it also must not bring a
+# second gRPC into a program that has one.
+set(in_shared_library $<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>)
+set(LIBYAML $<IF:${in_shared_library},${YAML_SHARED},${YAML_ARCHIVE}>)
 pkg_check_modules(GRPC REQUIRED grpc++)
 set(GRPC_ARCHIVES "")
 foreach(name IN LISTS GRPC_STATIC_LIBRARIES ITEMS protobuf-lite)
@@ -22,11 +28,13 @@ foreach(name IN LISTS GRPC_STATIC_LIBRARIES ITEMS protobuf-lite)
   endif()
 endforeach()
 list(REMOVE_DUPLICATES GRPC_ARCHIVES)
-add_library(grpc_static INTERFACE)
-if(APPLE)
-  target_link_libraries(grpc_static INTERFACE ${GRPC_ARCHIVES})
-else()
-  target_link_libraries(grpc_static INTERFACE "$<LINK_GROUP:RESCAN,${GRPC_ARCHIVES}>")
+set(grpc_group ${GRPC_ARCHIVES})
+if(NOT APPLE)
+  set(grpc_group "$<LINK_GROUP:RESCAN,${GRPC_ARCHIVES}>")
   add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 endif()
-target_link_libraries(grpc_static INTERFACE OpenSSL::SSL OpenSSL::Crypto ZLIB::ZLIB)
+add_library(grpc_static INTERFACE)
+target_link_libraries(grpc_static INTERFACE
+  "$<${in_shared_library}:${GRPC_LINK_LIBRARIES};${PROTOBUF_SHARED}>"
+  "$<$<NOT:${in_shared_library}>:${grpc_group}>"
+  OpenSSL::SSL OpenSSL::Crypto ZLIB::ZLIB)

@@ -1,0 +1,171 @@
+// Creates, finds and deletes private Spark Connect servers on Kubernetes.
+// The library prints nothing, handles no signals, and reports every failure as a spark_on_k8s::Error.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace spark_on_k8s {
+
+std::string version();
+
+// An empty field is chosen as the command line chooses it.
+struct Cluster {
+  std::filesystem::path kubeconfig{};
+  std::string context{};
+};
+
+struct ServerOptions {
+  std::string image{};
+  std::string namespace_name{};  // default: the context's
+  std::optional<int> executors{};
+  // Any other flag of `connect server create` that describes the server, such as {"--conf", "a=b"}.
+  // A flag that takes no value takes "true".
+  std::vector<std::pair<std::string, std::string>> flags{};
+  // A server file. The fields above win over it.
+  std::filesystem::path file{};
+};
+
+struct Driver {
+  std::string namespace_name;
+  std::string app_id;
+  std::string pod;
+  std::string uid;  // empty if the cluster never confirmed it
+
+  bool operator==(const Driver&) const = default;
+};
+
+// The identity of one server, which no later object of the same name shares.
+struct Server {
+  Driver driver;
+  std::string service_name;
+  std::string service_uid;
+  std::string driver_service_uid;
+  int port = 0;
+
+  bool operator==(const Server&) const = default;
+};
+
+// The command line and the Python package use the same receipts.
+Server read_receipt(const std::filesystem::path& path);
+// Never replaces a file.
+void write_receipt(const Server& server, const std::filesystem::path& path);
+
+struct Status {
+  std::string status;  // as in `connect server status`, such as starting, running or missing
+  std::string message;
+  std::string endpoint;  // inside the cluster
+};
+
+struct Runtime {
+  std::string spark_version;
+  std::string python_version;  // the executors'; empty if unknown
+};
+
+struct ListedServer {
+  Driver driver;
+  std::string status;
+  std::string image;
+  std::string created_at;  // RFC 3339
+};
+
+struct Finding {
+  std::string code;
+  std::string severity;
+  std::string resource;
+  std::string summary;
+  std::string evidence;
+  std::string next_step;
+};
+
+class Error : public std::runtime_error {
+ public:
+  enum class Code : std::uint8_t { usage, api, operation, ownership, not_found, timeout, interrupted };
+
+  Error(Code its_code, const std::string& message) : std::runtime_error(message), code(its_code) {}
+
+  Code code;
+  std::vector<Finding> findings;
+  // After a failed create: how far it got, what may exist, and whether that is being deleted
+  // (requested, failed, unknown or not_attempted).
+  std::string phase;
+  std::optional<Driver> partial_driver;
+  std::string cleanup;
+};
+
+struct Event {
+  enum class Kind : std::uint8_t { stage, finding, note, warning };
+
+  Kind kind;
+  std::string message;
+};
+
+struct Call {
+  // Default: 10 minutes for up, down and a remove that waits, 60 seconds for wait, else 10 seconds.
+  std::optional<std::chrono::milliseconds> timeout{};
+  std::stop_token stop{};
+  // Called one event at a time, from any thread, and for as long as a Tunnel lives. It must not throw.
+  std::function<void(const Event&)> on_event{};
+};
+
+// Local ports that lead to a server that answers. They close with this object; the server keeps running.
+class Tunnel {
+ public:
+  Tunnel(Tunnel&& other) noexcept;
+  Tunnel& operator=(Tunnel&& other) noexcept;
+  ~Tunnel();
+
+  [[nodiscard]] const Server& server() const;
+  [[nodiscard]] const Runtime& runtime() const;
+  [[nodiscard]] std::string url() const;  // sc://127.0.0.1:PORT
+  [[nodiscard]] std::string ui_url() const;
+
+ private:
+  friend class Client;
+  struct State;
+  explicit Tunnel(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+enum class Removal : std::uint8_t { requested, until_gone };
+
+// Any number of threads may share one. Copies share their connections.
+class Client {
+ public:
+  // Reads the kubeconfig, and does not connect yet.
+  explicit Client(const Cluster& cluster = {});
+
+  // Returns once Kubernetes has accepted the driver and its Services.
+  [[nodiscard]] Server create(const ServerOptions& options, const Call& call = {}) const;
+  // Returns once an executor has answered a query. A timeout leaves the server running.
+  Runtime wait(const Server& server, const Call& call = {}) const;
+  // The same, but it keeps the way open.
+  [[nodiscard]] Tunnel tunnel(const Server& server, const Call& call = {}) const;
+  [[nodiscard]] Status status(const Server& server, const Call& call = {}) const;
+  // Everyone's servers in a namespace (default: the context's), oldest first.
+  [[nodiscard]] std::vector<ListedServer> list(const std::string& namespace_name = {},
+                                               const Call& call = {}) const;
+  // Deletes exactly this server. False if nothing of it was left.
+  bool remove(const Server& server, Removal removal = Removal::requested, const Call& call = {}) const;
+
+  // `connect up` and `connect down`, with which they share their names.
+  [[nodiscard]] Tunnel up(const std::string& name, const ServerOptions& options = {},
+                          const Call& call = {}) const;
+  bool down(const std::string& name, const std::string& namespace_name = {}, const Call& call = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace spark_on_k8s

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Usage: package.sh [FOLDER]
+# Leaves the wheel and the two Debian packages in FOLDER (default: dist). All come from the one build.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source scripts/setup.sh
+umask 022
+
+dist=$(realpath -m "${1:-dist}")
+kit=$PWD/build/portable-kit
+stage=$PWD/build/package
+version=$(<VERSION)
+
+# Makes $stage/NAME ready to pack. Further fields for its control file come on standard input.
+describe_deb() { # NAME
+  local root=$stage/$1
+  install -Dm644 "$stage/copyright" "$root/usr/share/doc/$1/copyright"
+  mkdir "$root/DEBIAN"
+  (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
+  cat "packaging/$1.control" - <(printf '%s\n' "Version: $version" "Architecture: $(dpkg --print-architecture)" \
+    "Maintainer: spark-on-k8s <packages@spark-on-k8s.invalid>" \
+    "Installed-Size: $(du -sk "$root/usr" | cut -f1)") >"$root/DEBIAN/control"
+}
+
+stage_program() {
+  local usr=$stage/spark-on-k8s/usr
+  install -D build/portable/spark-on-k8s "$usr/bin/spark-on-k8s"
+  cp -r "$stage/share" "$usr"
+  gzip -9n "$usr/share/man/man1/spark-on-k8s.1"
+  mv "$usr/share/zsh"/{site-functions,vendor-completions}
+  describe_deb spark-on-k8s </dev/null
+}
+
+stage_library() {
+  local root=$stage/libspark-on-k8s-dev
+  cmake --install build --component library --prefix "$root/usr" --strip >/dev/null
+  mkdir "$stage/debian"
+  touch "$stage/debian/control" # dpkg-shlibdeps starts only where there is one
+  (cd "$stage" && dpkg-shlibdeps -O "$root"/usr/lib/libspark_on_k8s.so."$version") |
+    sed 's/^shlibs:Depends=/Depends: /' | describe_deb libspark-on-k8s-dev
+  echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
+}
+
+install_debian "${BUILD_PACKAGES[@]}" dpkg-dev
+install_tools
+packaging/portable-kit.sh "$kit"
+build_product -DSOK_PORTABLE_KIT="$kit"
+cmake --build build --target portable spark_on_k8s
+
+rm -rf "$stage"
+mkdir -p "$stage" "$dist"
+cmake --install build --component manual --prefix "$stage" >/dev/null
+packaging/notices.sh "$kit" >"$stage/THIRD-PARTY-NOTICES"
+cat LICENSE "$stage/THIRD-PARTY-NOTICES" >"$stage/copyright"
+
+stage_program
+stage_library
+for name in spark-on-k8s libspark-on-k8s-dev; do dpkg-deb --root-owner-group --build "$stage/$name" "$dist" >/dev/null; done
+SOK_PORTABLE_WHEEL=yes "$TOOLS/bin/python" -m pip wheel -q . --wheel-dir "$dist" --no-build-isolation --no-deps --no-index \
+  -Cwheel.tags="py3-none-manylinux_2_28_$(uname -m)"
+ls -1 "$dist"/*"$version"*
