@@ -82,12 +82,11 @@ Finding explain_stop(const Json& pod, const Strings& log, const Subject& subject
   const Json& end = at(spark_container_status(pod), "state/terminated");
   const std::string reason = stop_reason(pod);
   const std::string message = text_at(pod, "status/message");
-  const Json& disruption = find_by(at(pod, "status/conditions"), "type", "DisruptionTarget");
   if (reason == "idle")
     return {"stopped_idle", subject, "no client used it for the length of its idle timeout"};
   if (reason == "DeadlineExceeded") return {"deadline_exceeded", subject, message};
   if (reason == "Evicted") return {"evicted", subject, message};
-  if (member(disruption, "status") == "True") return {"evicted", subject, text_at(disruption, "message")};
+  if (!disruption(pod).empty()) return {"evicted", subject, disruption(pod)};
   if (reason == "OOMKilled") {
     return {"oom_killed", subject,
             "OOMKilled at the limit of " + text_at(spark_container(pod), "resources/limits/memory")};
@@ -183,7 +182,7 @@ Findings diagnose(const Evidence& evidence) {
   const Json& driver = evidence.driver;
   const Subject subject{"driver", kube::name_of(driver)};
   Findings all;
-  if (has_stopped(driver)) {
+  if (has_stopped(driver) || !disruption(driver).empty()) {
     all.push_back(explain_stop(driver, evidence.driver_log, subject));
     all.back().fatal = true;
     if (all.back().code == "executor_crashed") append(all, diagnose_executors(evidence));

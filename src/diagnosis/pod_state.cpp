@@ -28,6 +28,12 @@ bool has_stopped(const Json& pod) {
          !at(spark_container_status(pod), "state/terminated").is_null();
 }
 
+std::string disruption(const Json& pod) {
+  const Json& condition = find_by(at(pod, "status/conditions"), "type", "DisruptionTarget");
+  if (member(condition, "status") != "True" || !(kube::is_deleting(pod) || has_stopped(pod))) return "";
+  return text_at(condition, "reason") + ": " + text_at(condition, "message");
+}
+
 bool stopped_idle(const Json& pod) {
   return trim(text_at(spark_container_status(pod), "state/terminated/message")) == "idle";
 }

@@ -16,6 +16,8 @@ const Json& spark_container_status(const Json& pod);
 bool is_running(const Json& pod);
 // Also true when Spark has exited and only a sidecar keeps the pod up.
 bool has_stopped(const Json& pod);
+// Why the cluster is removing the pod, as in a drain or a preemption; empty if it is not.
+std::string disruption(const Json& pod);
 bool stopped_idle(const Json& pod);
 
 // starting, running, terminated, deleting or unknown.

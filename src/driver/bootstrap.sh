@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Puts the extension on the driver's classpath. BASH_ENV names this file, so every bash script from the
+# Gives the driver its extension and JVM options. BASH_ENV names this file, so every bash script from the
 # image's entrypoint onwards sources it; it acts in spark-class, the last one before the JVM.
 if [[ ${0##*/} == spark-class ]]; then
   unset BASH_ENV
@@ -15,4 +15,7 @@ if [[ ${0##*/} == spark-class ]]; then
   source "$(dirname "$0")/load-spark-env.sh"
   export SPARK_DIST_CLASSPATH=${SPARK_DIST_CLASSPATH:+$SPARK_DIST_CLASSPATH:}$spark_on_k8s_jar
   unset spark_on_k8s_jar
+  # Ours go first, so that the image's and the user's win. The launcher lives for half a second.
+  export SPARK_SUBMIT_OPTS="${SPARK_ON_K8S_JAVA_OPTIONS:-} ${SPARK_SUBMIT_OPTS:-}"
+  export SPARK_LAUNCHER_OPTS="-XX:TieredStopAtLevel=1 -XX:-UsePerfData ${SPARK_LAUNCHER_OPTS:-}"
 fi

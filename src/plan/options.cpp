@@ -23,8 +23,7 @@ Json blame(const std::string& origin, const std::string& shown, const Read& read
   try {
     return read();
   } catch (const values::Invalid& invalid) {
-    fail_usage("{} \"{}\": {}", origin, shorten(redact_assignment(shorten(shown, 4096)), 200),
-               invalid.reason);
+    fail_usage("{} \"{}\": {}", origin, printable(shorten(redact_assignment(shown), 200)), invalid.reason);
   }
 }
 
@@ -32,8 +31,10 @@ Json blame(const std::string& origin, const std::string& shown, const Read& read
 Json read_setting(const Setting& setting, const Json& value,
                   const std::function<std::string(const std::string&)>& origin) {
   if (setting.shape != Shape::list && setting.shape != Shape::mapping) {
-    return blame(origin(""), setting.shape == Shape::file ? "the patch" : scalar_text(value),
-                 [&] { return setting.read(value); });
+    std::string shown = setting.shape == Shape::file ? "the patch" : scalar_text(value);
+    // The likeliest mistake is to give the token itself.
+    if (setting.key == "token_from_secret" && !contains(shown, ":")) shown = kRedacted;
+    return blame(origin(""), shown, [&] { return setting.read(value); });
   }
   const bool is_list = setting.shape == Shape::list;
   if (is_list ? !value.is_array() : !value.is_object()) {

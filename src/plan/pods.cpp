@@ -12,6 +12,16 @@
 namespace sok::plan {
 namespace {
 
+// By default a JVM spends a third of Spark's start optimising code that runs only then. With these it
+// waits for more calls, which a query's inner loops make within milliseconds.
+const Strings kJavaOptions = {
+    "-XX:Tier3InvocationThreshold=1000", "-XX:Tier3MinInvocationThreshold=500",
+    "-XX:Tier3CompileThreshold=6000", "-XX:Tier4InvocationThreshold=50000",
+    "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=150000",
+    "-XX:Tier4BackEdgeThreshold=400000",
+    // Not reserved memory: the point at which loading classes first causes a full collection.
+    "-XX:MetaspaceSize=256m"};
+
 Json& main_container(Json& pod) { return pod["spec"]["containers"][0]; }
 
 void add_variable(Json& pod, const std::string& name, std::string_view value) {
@@ -145,6 +155,7 @@ void add_driver_variables(const ServerConfig& config, Json& pod) {
     add_secret_variable(pod, "SPARK_CONNECT_AUTHENTICATE_TOKEN", config.token_from_secret);
   for (const auto& [name, source] : config.driver.env_from_secrets) add_secret_variable(pod, name, source);
   add_variable(pod, "BASH_ENV", fmt::format("{}/bootstrap.sh", kFilesFolder));
+  add_variable(pod, "SPARK_ON_K8S_JAVA_OPTIONS", join(kJavaOptions, " ") + " -XX:InitialRAMPercentage=25");
   add_variable(pod, kExtensionVariable, driver::extension_jar_base64());
   if (config.idle_timeout)
     add_variable(pod, "SPARK_ON_K8S_IDLE_SECONDS", std::to_string(*config.idle_timeout));
@@ -169,6 +180,9 @@ Json executor_template(const ServerConfig& config, const std::string& app_id) {
   pod["spec"]["serviceAccountName"] = own_account ? config.executor_service_account : config.service_account;
   // Executors share the driver's cloud identity, but have no use for its right to make pods.
   if (!own_account) pod["spec"]["automountServiceAccountToken"] = false;
+  // The entrypoint sorts these as text, and Spark numbers its own from 0, so the user's come later and win.
+  for (std::size_t i = 0; i < kJavaOptions.size(); ++i)
+    add_variable(pod, fmt::format("SPARK_JAVA_OPT_0{}", i), kJavaOptions[i]);
   if (config.run_as_user) mount_scratch(pod);
   if (config.executor_gpus) {
     mount_files(pod, Json::array({annotation_file(pod, std::filesystem::path(kGpuScriptFile).filename(),

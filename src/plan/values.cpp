@@ -8,6 +8,7 @@
 #include "kube/names.h"
 #include "plan/config.h"
 #include "plan/layout.h"
+#include "plan/pod_field_types.h"
 
 namespace sok::plan::values {
 namespace {
@@ -45,6 +46,12 @@ double decimal(const std::string& digits) {
   return digits.find_first_not_of("0123456789.") == std::string::npos
              ? kube::parse_quantity(digits).value_or(-1)
              : -1;
+}
+
+// Never with an exponent, which `decimal` would refuse when the stored options are read again.
+std::string normal_decimal(const std::string& digits) {
+  const std::string shortest = fmt::format("{}", decimal(digits));
+  return contains(shortest, "e") ? digits : shortest;
 }
 
 Json toleration_from_flag(const std::string& flag) {
@@ -118,14 +125,14 @@ Json whole_cpu(const Json& value) {
 
 Json ratio(const Json& value) {
   expect(decimal(text(value)) > 0 && decimal(text(value)) <= 1, "must be above 0 and at most 1");
-  return fmt::format("{}", decimal(text(value)));
+  return normal_decimal(text(value));
 }
 
 Json task_gpus(const Json& value) {
   const double amount = decimal(text(value));
   expect(amount > 0 && (amount <= 0.5 || amount == std::floor(amount)),
          "must be a whole number, or a share of at most 0.5");
-  return fmt::format("{}", amount);
+  return normal_decimal(text(value));
 }
 
 Json port(const Json& value) {
@@ -238,7 +245,7 @@ Json pod_patch(const Json& value) {
     one_of(field.key(), {"spec", "metadata", "apiVersion", "kind"},
            "each top-level key (here " + field.key() + ") ");
   expect(dump(value).size() <= 2 * kMaxValueBytes, "is over the limit of 64 KiB");
-  return value;
+  return with_pod_field_types(value);
 }
 
 void check_variable_name(const std::string& name) {

@@ -79,7 +79,8 @@ void Monitor::record_executor(const Json& pod, bool deleted) {
   // An executor that ends because it is being deleted has not failed.
   const bool failed = !reason.empty() && reason != "exit code 0" &&
                       (!kube::is_deleting(pod) || !reason.starts_with("exit code"));
-  if (failed && failed_executors_.size() < kMaxRememberedFailures) failed_executors_.emplace(uid, pod);
+  if ((failed || !diagnosis::disruption(pod).empty()) && failed_executors_.size() < kMaxRememberedFailures)
+    failed_executors_.emplace(uid, pod);
   if (deleted) {
     executors_.erase(uid);
   } else {

@@ -74,8 +74,7 @@ class Wait {
     const Json& driver = evidence_.driver;
     if (driver.is_null()) fail(ErrorCode::not_found, "the driver of {} was deleted", handle_.run.app_id);
     const bool stopped = diagnosis::has_stopped(driver);
-    if (kube::is_deleting(driver) &&
-        find_by(at(driver, "status/conditions"), "type", "DisruptionTarget").is_null()) {
+    if (kube::is_deleting(driver) && diagnosis::disruption(driver).empty()) {
       fail(ErrorCode::operation, "server {} is being deleted", handle_.run.app_id);
     }
     if (diagnosis::is_running(driver) && !by_design_) probe_.allow_dialling();

@@ -78,7 +78,8 @@ def test_a_package_is_fetched_into_a_writable_cache_and_executor_crashes_are_sur
     jar = io.BytesIO()
     with zipfile.ZipFile(jar, "w") as archive:
         archive.writestr("marker.txt", "fetched")
-    pom = "<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId><artifactId>lib</artifactId><version>1</version></project>"
+    pom = """<project><modelVersion>4.0.0</modelVersion>
+        <groupId>test</groupId><artifactId>lib</artifactId><version>1</version></project>"""
     namespace.create(
         "ConfigMap",
         "maven",

@@ -7,7 +7,8 @@ import pytest
 from support.cli import eventually
 from support.cluster import Namespace
 
-DRIVER, EXECUTOR = "spark-kubernetes-driver", "spark-kubernetes-executor"
+DRIVER = "spark-kubernetes-driver"
+TWO_COLLECTORS = "-XX:+UseSerialGC -XX:+UseParallelGC"
 
 
 def create(cli, cluster, namespace, *options, **fields):
@@ -85,7 +86,7 @@ def test_a_driver_problem_that_may_heal(cli, cluster, namespace, code, options):
         ("server_jar_missing", ["--server-jar", "local:///opt/absent.jar"], "/opt/absent.jar"),
         ("package_unresolved", ["--package", "no.such:package:1"], "no.such#package"),
         ("bad_spark_setting", ["--conf", "spark.driver.maxResultSize=lots"], "lots"),
-        ("bad_spark_setting", ["--conf", "spark.driver.extraJavaOptions=-XX:+Nonsense"], "Nonsense"),
+        ("bad_spark_setting", ["--conf", f"spark.driver.extraJavaOptions={TWO_COLLECTORS}"], "collectors"),
         (
             "oom_killed",
             [
@@ -207,8 +208,8 @@ def test_an_executor_without_a_gpu_then_an_evicted_driver(cli, cluster, namespac
 
 
 def test_executors_that_crash_at_start_are_remembered(cli, cluster, namespace):
-    app_id = create(cli, cluster, namespace, "--conf", "spark.executor.extraJavaOptions=-XX:+Nonsense")
-    assert "Nonsense" in seen_while_waiting(cli, "executor_crashed", "executor")["evidence"]
+    app_id = create(cli, cluster, namespace, "--conf", f"spark.executor.extraJavaOptions={TWO_COLLECTORS}")
+    assert "collectors" in seen_while_waiting(cli, "executor_crashed", "executor")["evidence"]
     eventually(lambda: "executor_crashed" in [code for code, _ in errors(diagnose(cli, namespace, app_id))])
 
 
@@ -239,7 +240,8 @@ def test_an_executor_cut_off_by_a_mesh_sidecar(cli, cluster, namespace):
 
 def test_a_profile_aimed_at_the_endpoint_of_a_tunnel_only_server(cli, cluster, namespace):
     app_id = create(cli, cluster, namespace, "--driver-node-selector", "a=b")
-    profile = f'[profiles.default]\nendpoint = "sc://{app_id}-connect.{namespace}.svc:15002"\ntls = false\nallow_insecure = true'
+    endpoint = f"sc://{app_id}-connect.{namespace}.svc:15002"
+    profile = f'[profiles.default]\nendpoint = "{endpoint}"\ntls = false\nallow_insecure = true'
     (cli.home / "connect.toml").write_text(profile)
     failed = cli.json("connect server wait r.json --timeout 1h --profile-file connect.toml", code=1)
     assert ("endpoint_tunnel_only", "driver") in errors(failed)

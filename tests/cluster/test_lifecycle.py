@@ -79,10 +79,15 @@ def test_whole_lifecycle_with_the_fewest_rights_and_kubectl_port_forward(cli, cl
         assert seen["executors"] == {"wanted": 1, "running": 1, "pending": 0}
         (item,) = cli.json("connect server list -n", namespace)["items"]
         assert (item["app_id"], item["name"], item["status"]) == (run["app_id"], "notebook", "running")
-        assert (
-            cli("connect server list -n", namespace).stdout.split()[:7]
-            == ["APP", "ID", "STATUS", "AGE", "CREATED", "SPARK", "IMAGE"]
-        )
+        assert cli("connect server list -n", namespace).stdout.split()[:7] == [
+            "APP",
+            "ID",
+            "STATUS",
+            "AGE",
+            "CREATED",
+            "SPARK",
+            "IMAGE",
+        ]
 
         deletion = cli.json("connect server delete", receipt)["deletion"]
         assert deletion["status"] == "deletion_requested"

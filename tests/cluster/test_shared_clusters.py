@@ -141,7 +141,8 @@ def test_a_gpu_server_with_a_volume_in_a_restricted_namespace_with_a_quota(cli, 
           volumes: [{name: stand-in, configMap: {name: stand-in, defaultMode: 365}}]
     """)
     options = f"""
-        --run-as-user 4242 --driver-cpu-limit 2 --executor-cpu-limit 2 --volume {claim}:/data --warehouse /data/tables
+        --run-as-user 4242 --driver-cpu-limit 2 --executor-cpu-limit 2
+        --volume {claim}:/data --warehouse /data/tables
         --label team=data --annotation example.com/owner=me --env COLOUR=red --env SHAPE=round
         --executor-service-account workers --executor-pod-patch executor.yaml
         --executor-gpus 1 --executor-toleration nvidia.com/gpu

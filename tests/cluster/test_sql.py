@@ -18,8 +18,10 @@ from support.spark import session, tunnel
 AWKWARD = r"""
 SELECT * FROM VALUES
   (1, '', 12345678901234567890.123456789012345678BD, 1.0E-10D, true, TIMESTAMP'2024-02-29 23:59:59.123456Z',
-   DATE'0001-01-01', X'00FF', array(1, NULL), named_struct('a', CAST(NULL AS INT), 'b', 'x"y'), map('k', 1.50BD), 'dup'),
-  (2, 'a,"b"\nc\r\td 日本 😀\u001b[31m', -0.000000000000000001BD, double('NaN'), false, TIMESTAMP'1969-12-31 23:59:59Z',
+   DATE'0001-01-01', X'00FF', array(1, NULL), named_struct('a', CAST(NULL AS INT), 'b', 'x"y'),
+   map('k', 1.50BD), 'dup'),
+  (2, 'a,"b"\nc\r\td 日本 😀\u001b[31m', -0.000000000000000001BD, double('NaN'), false,
+   TIMESTAMP'1969-12-31 23:59:59Z',
    DATE'9999-12-31', binary(repeat('ab', 100)), array(), named_struct('a', 1, 'b', '\n'), map(), 'NULL'),
   (9223372036854775807, NULL, NULL, double('-Infinity'), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
   AS t(id, text, exact, float, flag, moment, day, `by``tes`, list, `a.b`, map, other)
@@ -105,7 +107,8 @@ def test_commands_and_empty_results(shared):
     assert sql(shared, "CREATE TEMP VIEW v AS SELECT 1").stdout == "OK\n"
     assert sql(shared, "SHOW DATABASES", "--format", "csv").stdout == "namespace\ndefault\n"
     assert sql(shared, "SELECT id FROM range(0)", "--format", "csv").stdout == "id\n"
-    other_types = "SELECT INTERVAL 1 DAY, TIMESTAMP_NTZ'2024-01-02 03:04:05', parse_json('{\"a\":[1]}'), NULL, 'x' COLLATE UTF8_LCASE"
+    other_types = """SELECT INTERVAL 1 DAY, TIMESTAMP_NTZ'2024-01-02 03:04:05', parse_json('{"a":[1]}'),
+        NULL, 'x' COLLATE UTF8_LCASE"""
     row = json.loads(sql(shared, other_types, "--format", "jsonl").stdout)
     assert list(row.values()) == ["INTERVAL '1' DAY", "2024-01-02 03:04:05", {"a": [1]}, None, "x"]
 

@@ -114,7 +114,8 @@ class Cli:
         return Result(done.args, done.returncode, done.stdout, done.stderr)
 
     def json(self, words, *arguments, **options):
-        return self(words + " --output json", *arguments, **options).json
+        command, dash, flags = words.partition(" -")
+        return self(f"{command} --output json{dash}{flags}", *arguments, **options).json
 
     def start(self, words, *arguments, env=None):
         return Background(self.command(words, *arguments), env=self.env | (env or {}), cwd=self.home)
