@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "base/redact.h"
+#include "kube/http_text.h"
 
 namespace sok::kube {
 namespace {
@@ -25,16 +26,13 @@ bool may_retry(const Request& request, const Response& response) {
          (response.status == 429 || (response.status >= 500 && request.method != "POST"));
 }
 
-// The words of a page that is not the API server's, such as a proxy's HTML.
-std::string page_summary(std::string_view body) {
-  std::string words;
-  bool in_tag = false;
-  for (const char c : body.substr(0, 8192)) {
-    const bool gap = in_tag || c == '<' || static_cast<unsigned char>(c) <= ' ';
-    in_tag = c == '<' || (in_tag && c != '>');
-    if (!gap || !words.ends_with(' ')) words += gap ? ' ' : c;
+// A gateway's error page may repeat the request's headers.
+void hide_credential(const Credential& credential, Response& response) {
+  const auto parts = cut(credential.authorization, ' ');
+  // A very short token is a placeholder, and may be an ordinary word.
+  if (response.status >= 300 && parts && parts->second.size() >= 8) {
+    response.body = replace_all(response.body, parts->second, kRedacted);
   }
-  return shorten(redact(trim(words)), 200);
 }
 
 }  // namespace
@@ -77,6 +75,7 @@ Response Api::exchange(const Request& request, const Context& context,
   for (int retries = 0;; ++retries) {
     const CredentialPtr credential = credentials_.current(context);
     const auto start = Clock::now();
+    if (trace_ && request.on_data) trace_(fmt::format("GET {} (stream)", request.path));
     Response response;
     try {
       response = attempt(credential);
@@ -85,11 +84,13 @@ Response Api::exchange(const Request& request, const Context& context,
       if (request.method != "GET" || request.on_data || !error.may_have_acted || retries >= 2) throw;
       continue;
     }
+    hide_credential(*credential, response);
     if (trace_) {
       trace_(fmt::format("{} {} {} in {} ms", request.method, request.path, response.status,
                          std::chrono::duration_cast<Millis>(Clock::now() - start).count()));
     }
-    if (response.status == 401 && !std::exchange(renewed, true) && credentials_.discard(credential)) continue;
+    if (response.status == 401 && !std::exchange(renewed, true) && credentials_.discard(credential, context))
+      continue;
     if (!may_retry(request, response) || retries >= kMaxRetries) return response;
     const Millis pause = std::chrono::seconds(std::clamp<std::int64_t>(*response.retry_after, 0, 3600));
     if (context.remaining(pause) < pause) return response;  // the refusal says more than a timeout would
@@ -161,7 +162,7 @@ Json Api::get(const Collection& collection, const std::string& name, const Conte
 }
 
 std::string Api::list(const Collection& collection, const Selector& selector, const Context& context,
-                      const std::function<void(Json&&)>& on_item) {
+                      const std::function<void(Json&&)>& on_item, const std::function<void()>& on_restart) {
   std::set<std::string> seen;
   std::string token;
   for (int restarts = 0;;) {
@@ -171,9 +172,14 @@ std::string Api::list(const Collection& collection, const Selector& selector, co
     const Response response = send(request, context);
     if (response.status == 410 && !token.empty() && ++restarts <= 3) {  // the snapshot was compacted
       token.clear();
+      if (on_restart) {
+        seen.clear();
+        on_restart();
+      }
       continue;
     }
     Json page = object_in(request, response);
+    if (!text_at(page, "kind").ends_with("List")) refuse(request, response);
     for (Json& item : page["items"]) {
       if (seen.insert(uid_of(item)).second) on_item(std::move(item));
     }
@@ -184,7 +190,9 @@ std::string Api::list(const Collection& collection, const Selector& selector, co
 
 std::vector<Json> Api::list(const Collection& collection, const Selector& selector, const Context& context) {
   std::vector<Json> items;
-  list(collection, selector, context, [&](Json&& item) { items.push_back(std::move(item)); });
+  list(
+      collection, selector, context, [&](Json&& item) { items.push_back(std::move(item)); },
+      [&] { items.clear(); });
   return items;
 }
 
@@ -218,6 +226,12 @@ std::unique_ptr<HttpConnection> Api::upgrade(const std::string& path, const Stri
     connection = std::make_unique<HttpConnection>(config_, credential);
     return connection->upgrade(path, headers, context);
   });
+  if (response.status == 400 && contains(lowercase(response.body), "upgrade request required")) {
+    throw ApiError(
+        426, false,
+        fmt::format("a gateway in front of {} does not pass WebSocket upgrades on, and the tunnel needs them",
+                    config_.server.text()));
+  }
   if (response.status != 101) refuse(request, response);
   return connection;
 }

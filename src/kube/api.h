@@ -56,9 +56,10 @@ class Api {
 
   // Null only if the API server itself says that this object does not exist.
   Json get(const Collection& collection, const std::string& name, const Context& context);
-  // Holds one page at a time. Returns the list's resource version.
+  // Holds one page at a time. Returns the list's resource version. If the list expires midway it begins
+  // again: with `on_restart` every item comes again, and without it only those not yet seen.
   std::string list(const Collection& collection, const Selector& selector, const Context& context,
-                   const std::function<void(Json&&)>& on_item);
+                   const std::function<void(Json&&)>& on_item, const std::function<void()>& on_restart = {});
   std::vector<Json> list(const Collection& collection, const Selector& selector, const Context& context);
   Json create(const Json& manifest, const Context& context, bool dry_run = false);
   Deletion remove(const Collection& collection, const std::string& name, const std::string& uid,

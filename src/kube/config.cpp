@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "kube/kubeconfig.h"
+#include "kube/proxy.h"
 
 namespace sok::kube {
 namespace {
@@ -52,8 +53,9 @@ bool inside_pod() {
 
 std::string pod_namespace() {
   if (std::string name = environment("POD_NAMESPACE"); !name.empty()) return name;
-  if (!file_exists(kAccountFolder / "namespace")) return "default";
-  return std::string(trim(read_text(kAccountFolder / "namespace", "the pod's namespace")));
+  const Path file = kAccountFolder / "namespace";
+  const std::string name(trim(file_exists(file) ? read_text(file, "the pod's namespace") : ""));
+  return name.empty() ? "default" : name;
 }
 
 Config in_cluster_config() {
@@ -65,6 +67,7 @@ Config in_cluster_config() {
       environment("KUBERNETES_SERVICE_HOST"),
       static_cast<int>(parse_integer(environment("KUBERNETES_SERVICE_PORT")).value_or(443))};
   config.authority = read_text(kAccountFolder / "ca.crt", "the cluster's certificate");
+  config.proxy = environment_proxy(config.server);
   config.user.name = "the pod's service account";
   config.user.token_file = kAccountFolder / "token";
   return config;
@@ -100,6 +103,11 @@ Config load_config(const Selection& selection) {
       fail_usage("SPARK_ON_K8S_IN_CLUSTER is set, but this is no pod with a token");
     if (!merged.contexts.empty())
       fail_usage("the kubeconfig has no current-context; choose one with --context");
+    if (!source.files.empty()) fail_usage("the kubeconfig {} has no context", source.files[0].string());
+    if (!environment("KUBECONFIG").empty()) {
+      fail_usage("no cluster is configured: KUBECONFIG \"{}\" names no file that exists",
+                 environment("KUBECONFIG"));
+    }
     fail_usage("no cluster is configured; give --kubeconfig FILE, set KUBECONFIG, or create ~/.kube/config");
   }
   const Entry& context = named_entry(merged.contexts, config.context_name, "context");
@@ -107,9 +115,18 @@ Config load_config(const Selection& selection) {
   config.namespace_name = namespace_of(&context);
   read_cluster(cluster, config);
   const std::string user = context.text("user");
-  if (!user.empty()) config.user = read_user(named_entry(merged.users, user, "user"), cluster, config);
+  // Plain HTTP carries no credentials, so kubectl does not miss a user that is not defined.
+  if (!user.empty() && (config.server.tls || merged.users.contains(user)))
+    config.user = read_user(named_entry(merged.users, user, "user"), cluster, config);
   config.user.name = user;
   return config;
+}
+
+Strings context_names(const Selection& selection) {
+  const Kubeconfig merged(choose_source(selection).files);
+  Strings names;
+  for (const auto& context : merged.contexts) names.push_back(context.first);
+  return names;
 }
 
 std::string default_namespace(const Selection& selection) {

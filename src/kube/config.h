@@ -31,8 +31,11 @@ struct User {
   std::string basic;  // user:password
   std::string certificate;
   std::string key;
+  // Set if both came from files, which a login tool may renew.
+  std::string certificate_file;
+  std::string key_file;
   std::string oidc_token;
-  bool oidc = false;
+  std::string oidc_file;  // the kubeconfig in which kubectl renews that token; empty for other logins
   std::optional<ExecPlugin> exec;
   Strings impersonation_headers;
 };
@@ -45,6 +48,15 @@ struct ServerUrl {
   [[nodiscard]] std::string text() const;
 };
 
+struct Proxy {
+  std::string scheme;
+  HostPort address;
+  std::string login;  // user:password, percent-encoded
+
+  // Without the login.
+  [[nodiscard]] std::string text() const { return scheme + "://" + address.text(); }
+};
+
 struct Config {
   std::string context_name;
   std::string namespace_name = "default";
@@ -54,12 +66,14 @@ struct Config {
   bool compress = true;
   bool in_cluster = false;
   std::string tls_server_name;
-  std::string proxy_url;
+  std::optional<Proxy> proxy;
   User user;
 };
 
 // Follows kubectl's rules, after the SPARK_ON_K8S_* variables.
 Config load_config(const Selection& selection);
+
+Strings context_names(const Selection& selection);
 
 // Reads no credentials, and gives "default" where no cluster is configured.
 std::string default_namespace(const Selection& selection);

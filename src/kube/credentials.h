@@ -26,13 +26,16 @@ class Credentials {
 
   CredentialPtr current(const Context& context);
   // Drops a credential that the server refused. False if asking again cannot give another.
-  bool discard(const CredentialPtr& refused);
+  bool discard(const CredentialPtr& refused, const Context& context);
 
  private:
   [[nodiscard]] bool uses_plugin() const;
-  [[nodiscard]] Credential obtain(const Context& context) const;
+  [[nodiscard]] bool uses_files() const;
+  [[nodiscard]] std::unique_lock<std::mutex> lock(const Context& context);
+  void read_files();
+  Credential obtain(const Context& context);
 
-  User user_;
+  User user_;  // holds what the files last held
   std::mutex mutex_;
   CredentialPtr cached_;
 };

@@ -9,9 +9,8 @@
 #include <array>
 
 #include "base/files.h"
-#include "base/redact.h"
 #include "base/version.h"
-#include "kube/proxy.h"
+#include "kube/http_text.h"
 
 namespace sok::kube {
 namespace {
@@ -29,6 +28,53 @@ HeaderList header_list(const Strings& lines) {
 void set_pem(CURL* easy, CURLoption option, std::string pem) {
   curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
   if (!pem.empty()) curl_easy_setopt(easy, option, &blob);
+}
+
+// kubectl has one TLS configuration, for the API server and for an https:// proxy alike.
+struct TlsOptions {
+  CURLoption roots_file, roots_folder, roots, verify_peer, verify_host, certificate, key, passphrase, version;
+};
+constexpr TlsOptions kServerTls{CURLOPT_CAINFO,         CURLOPT_CAPATH,         CURLOPT_CAINFO_BLOB,
+                                CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST, CURLOPT_SSLCERT_BLOB,
+                                CURLOPT_SSLKEY_BLOB,    CURLOPT_KEYPASSWD,      CURLOPT_SSLVERSION};
+constexpr TlsOptions kProxyTls{
+    CURLOPT_PROXY_CAINFO,         CURLOPT_PROXY_CAPATH,         CURLOPT_PROXY_CAINFO_BLOB,
+    CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST, CURLOPT_PROXY_SSLCERT_BLOB,
+    CURLOPT_PROXY_SSLKEY_BLOB,    CURLOPT_PROXY_KEYPASSWD,      CURLOPT_PROXY_SSLVERSION};
+
+void set_tls(CURL* easy, const TlsOptions& option, const Config& config, const Credential& credential) {
+  for (const auto& [place, variable] :
+       {std::pair(option.roots_file, "SSL_CERT_FILE"), {option.roots_folder, "SSL_CERT_DIR"}}) {
+    if (config.insecure || !config.authority.empty()) {  // the system's roots must not count as well
+      curl_easy_setopt(easy, place, nullptr);
+    } else if (!environment(variable).empty()) {
+      curl_easy_setopt(easy, place, environment(variable).c_str());
+    }
+  }
+  curl_easy_setopt(easy, option.version, CURL_SSLVERSION_TLSv1_2);
+  curl_easy_setopt(easy, option.verify_peer, config.insecure ? 0L : 1L);
+  curl_easy_setopt(easy, option.verify_host, config.insecure ? 0L : 2L);
+  curl_easy_setopt(easy, option.passphrase, "");  // or OpenSSL would ask at the terminal, past any deadline
+  set_pem(easy, option.roots, config.authority);
+  set_pem(easy, option.certificate, credential.certificate);
+  set_pem(easy, option.key, credential.key);
+}
+
+void set_proxy(CURL* easy, const Config& config, const Credential& credential) {
+  curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+  curl_easy_setopt(easy, CURLOPT_PROXY, "");
+  if (!config.proxy) return;
+  Proxy proxy = *config.proxy;
+  if (proxy.scheme == "socks5") proxy.scheme = "socks5h";  // the proxy resolves the name, as for kubectl
+  curl_easy_setopt(easy, CURLOPT_PROXY, proxy.text().c_str());
+  if (!proxy.login.empty()) curl_easy_setopt(easy, CURLOPT_PROXYUSERPWD, proxy.login.c_str());
+  if (proxy.scheme == "https") set_tls(easy, kProxyTls, config, credential);
+}
+
+// Called once the proxy and TLS are behind us, just before the request's first byte.
+int note_sending(void* sending, char* /*peer*/, char* /*local*/, int /*peer_port*/, int /*local_port*/) {
+  *static_cast<bool*>(sending) = true;
+  return CURL_PREREQFUNC_OK;
 }
 
 int tune_socket(void* /*unused*/, curl_socket_t fd, curlsocktype /*purpose*/) {
@@ -69,11 +115,14 @@ std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* sta
   }
 }
 
-std::string header_value(const std::string& head, const std::string& lowercase_name) {
-  for (const auto& line : split(head, '\n')) {
-    const auto field = cut(line, ':');
-    if (field && lowercase(field->first) == lowercase_name) return std::string(trim(field->second));
-  }
+std::string advice_for(CURLcode result, long proxy_status) {
+  if (proxy_status == 407 || proxy_status == 401)
+    return "; the proxy wants a valid user:password@ in its URL";
+  if (result == CURLE_PEER_FAILED_VERIFICATION)
+    return "; check the kubeconfig's certificate-authority and tls-server-name";
+  if (result == CURLE_SSL_CACERT_BADFILE) return "; the certificate authority must be PEM";
+  if (result == CURLE_SSL_CERTPROBLEM)
+    return "; the client certificate and key must be PEM, and belong together";
   return "";
 }
 
@@ -94,7 +143,7 @@ struct HttpConnection::Handles {
   CURL* easy = curl_easy_init();
   HeaderList connect_to{nullptr, curl_slist_free_all};
   std::string origin;
-  std::string proxy;
+  bool sending = false;
   std::array<char, CURL_ERROR_SIZE> error{};
 };
 
@@ -110,32 +159,20 @@ HttpConnection::HttpConnection(const Config& config, CredentialPtr credential)
     url.address.host = config.tls_server_name;
   }
   curl_->origin = url.text();
-  curl_->proxy = proxy_for(config);
-  curl_easy_setopt(easy, CURLOPT_PROXY, curl_->proxy.c_str());
-  curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+  set_proxy(easy, config, *credential_);
+  set_tls(easy, kServerTls, config, *credential_);
+  curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, note_sending);
+  curl_easy_setopt(easy, CURLOPT_PREREQDATA, &curl_->sending);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, curl_->error.data());
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);  // never wait for a hung name look-up
   curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
-  curl_easy_setopt(easy, CURLOPT_SSLVERSION, CURL_SSLVERSION_TLSv1_2);
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 30L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, 15L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, 5L);
   curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, tune_socket);
   if (config.compress) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
-
-  if (config.insecure || !config.authority.empty()) {  // the system's roots must not count as well
-    curl_easy_setopt(easy, CURLOPT_CAINFO, nullptr);
-    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
-  } else if (const std::string roots = environment("SSL_CERT_FILE"); !roots.empty()) {
-    curl_easy_setopt(easy, CURLOPT_CAINFO, roots.c_str());
-  }
-  curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, config.insecure ? 0L : 1L);
-  curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, config.insecure ? 0L : 2L);
-  set_pem(easy, CURLOPT_CAINFO_BLOB, config.authority);
-  set_pem(easy, CURLOPT_SSLCERT_BLOB, credential_->certificate);
-  set_pem(easy, CURLOPT_SSLKEY_BLOB, credential_->key);
 }
 
 HttpConnection::~HttpConnection() = default;
@@ -155,6 +192,7 @@ void HttpConnection::perform(const Request& request, const Context& context) {
                                         describe_request(request));
   curl_easy_setopt(curl_->easy, CURLOPT_URL, (curl_->origin + request.path).c_str());
   curl_->error[0] = '\0';
+  curl_->sending = false;
   curl_multi_add_handle(curl_->multi, curl_->easy);
   const std::stop_callback wake(context.stop(), [&] { curl_multi_wakeup(curl_->multi); });
   int running = 1;
@@ -165,21 +203,19 @@ void HttpConnection::perform(const Request& request, const Context& context) {
   }
   const CURLMsg* done = curl_multi_info_read(curl_->multi, &running);
   const CURLcode result = done == nullptr ? CURLE_FAILED_INIT : done->data.result;
-  if (result == CURLE_OK) return;
+  if (result != CURLE_OK) throw ApiError(0, curl_->sending, describe_failure(request, result));
+}
 
-  curl_off_t connected_after = 0;
-  curl_easy_getinfo(curl_->easy, config_.server.tls ? CURLINFO_APPCONNECT_TIME_T : CURLINFO_CONNECT_TIME_T,
-                    &connected_after);
-  const bool sent = connected_after > 0 || result == CURLE_RECV_ERROR || result == CURLE_GOT_NOTHING;
-  throw ApiError(0, sent,
-                 fmt::format("{} the Kubernetes API at {}{} (context {}, {}): {}",
-                             sent ? "lost the connection to" : "cannot reach", config_.server.text(),
-                             curl_->proxy.empty() ? ""
-                                                  : " through " + redact(contains(curl_->proxy, "://")
-                                                                             ? curl_->proxy
-                                                                             : "http://" + curl_->proxy),
-                             config_.context_name, describe_request(request),
-                             curl_->error[0] != '\0' ? curl_->error.data() : curl_easy_strerror(result)));
+std::string HttpConnection::describe_failure(const Request& request, int result) const {
+  const auto code = static_cast<CURLcode>(result);
+  long proxy_status = 0;
+  curl_easy_getinfo(curl_->easy, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
+  return fmt::format("{} the Kubernetes API at {}{} (context {}, {}): {}{}",
+                     curl_->sending ? "lost the connection to" : "cannot reach", config_.server.text(),
+                     config_.proxy ? " through " + config_.proxy->text() : "", config_.context_name,
+                     describe_request(request),
+                     curl_->error[0] != '\0' ? curl_->error.data() : curl_easy_strerror(code),
+                     advice_for(code, proxy_status));
 }
 
 Response HttpConnection::send(const Request& request, const Context& context) {
@@ -242,18 +278,14 @@ Response HttpConnection::upgrade(const std::string& path, const Strings& headers
     }
   };
   read_until([&] { return contains(received, "\r\n\r\n"); });
-  const std::string head = received.substr(0, received.find("\r\n\r\n"));
-  received.erase(0, head.size() + 4);
-  const Strings status_line = split(head.substr(0, head.find('\r')), ' ');
-  Response response{
-      static_cast<int>(status_line.size() > 1 ? parse_integer(status_line[1]).value_or(502) : 502), "",
-      parse_integer(header_value(head, "retry-after"))};
+  const ResponseHead head{received.substr(0, received.find("\r\n\r\n"))};
+  received.erase(0, head.text.size() + 4);
+  Response response{head.status(), "", parse_integer(head.field("retry-after"))};
   if (response.status == 101) {
     read_ahead_ = std::move(received);
   } else {
-    const auto length = parse_integer(header_value(head, "content-length")).value_or(0);
-    read_until([&] { return std::ssize(received) >= length; });
-    response.body = std::move(received);
+    read_until([&] { return head.body_in(received).has_value(); });
+    response.body = head.body_in(received).value_or(received);
   }
   return response;
 }

@@ -59,6 +59,7 @@ class HttpConnection {
 
  private:
   struct Handles;
+  [[nodiscard]] std::string describe_failure(const Request& request, int result) const;
   [[nodiscard]] Strings common_headers() const;
   void perform(const Request& request, const Context& context);
 

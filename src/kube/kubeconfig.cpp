@@ -4,6 +4,7 @@
 
 #include "base/encoding.h"
 #include "base/error.h"
+#include "kube/proxy.h"
 
 namespace sok::kube {
 namespace {
@@ -24,7 +25,7 @@ void add_entries(const std::shared_ptr<const Document>& file, const std::string&
   }
 }
 
-ServerUrl read_server_url(const Entry& cluster, const Config& config) {
+ServerUrl read_server_url(const Entry& cluster) {
   std::string text = cluster.text("server");
   if (text.empty()) cluster.refuse("server", "is missing");
   ServerUrl url;
@@ -35,12 +36,13 @@ ServerUrl read_server_url(const Entry& cluster, const Config& config) {
     url.tls = scheme == "https";
     text.erase(0, end + 3);
   } else {
-    url.tls = config.insecure || !config.authority.empty();
+    url.tls = false;
   }
+  text = text.substr(0, text.find_first_of("?#"));
   const auto slash = std::min(text.find('/'), text.size());
   const auto address = parse_host_port(text.substr(0, slash));
-  url.path_prefix = text.substr(slash);
-  if (!address || !is_word("/" + url.path_prefix, "/-._~%:@+=,"))
+  url.path_prefix = Path(text.substr(slash)).lexically_normal();
+  if (!address || !is_word("/" + url.path_prefix, "/-._~%:@+=,;!$&'()*"))
     cluster.refuse("server", "is not a valid URL");
   url.address = *address;
   if (url.address.port == 0) url.address.port = url.tls ? 443 : 80;
@@ -53,7 +55,7 @@ Json cluster_info(const Entry& cluster, const Config& config) {
   if (!config.tls_server_name.empty()) info["tls-server-name"] = config.tls_server_name;
   if (config.insecure) info["insecure-skip-tls-verify"] = true;
   if (!config.authority.empty()) info["certificate-authority-data"] = base64_encode(config.authority);
-  if (!config.proxy_url.empty()) info["proxy-url"] = config.proxy_url;
+  if (!cluster.text("proxy-url").empty()) info["proxy-url"] = cluster.text("proxy-url");
   if (!config.compress) info["disable-compression"] = true;
   info["config"] =
       member(find_by(cluster.field("extensions"), "name", "client.authentication.k8s.io/exec"), "extension");
@@ -71,8 +73,9 @@ ExecPlugin read_exec(const Entry& user) {
   const std::string command = user.text("exec/command");
   if (command.empty()) user.refuse("exec/command", "is missing");
   plugin.command = {contains(command, "/") ? user.file_path("exec/command") : command};
-  for (const Json& argument : user.field("exec/args")) plugin.command.push_back(scalar_text(argument));
-  for (const Json& variable : user.field("exec/env")) {
+  for (const Json& argument : user.list("exec/args")) plugin.command.push_back(scalar_text(argument));
+  for (const Json& variable : user.list("exec/env")) {
+    if (text_at(variable, "name").empty()) user.refuse("exec/env", "has an entry without a name");
     plugin.variables[text_at(variable, "name")] = text_at(variable, "value");
   }
   plugin.interactive_mode = user.text("exec/interactiveMode");
@@ -94,8 +97,10 @@ Strings read_impersonation(const Entry& user) {
   };
   add("as", "User", user.text("as"));
   add("as-uid", "Uid", user.text("as-uid"));
-  for (const Json& group : user.field("as-groups")) add("as-groups", "Group", scalar_text(group));
-  for (const auto& extra : user.field("as-user-extra").items()) {
+  for (const Json& group : user.list("as-groups")) add("as-groups", "Group", scalar_text(group));
+  const Json& extras = user.field("as-user-extra");
+  if (!extras.is_object() && !extras.is_null()) user.refuse("as-user-extra", "must map keys to lists");
+  for (const auto& extra : extras.items()) {
     for (const Json& value : extra.value()) {
       add("as-user-extra", "Extra-" + percent_encode(extra.key()), scalar_text(value));
     }
@@ -118,9 +123,16 @@ bool Entry::flag(std::string_view key) const {
   refuse(key, "must be true or false");
 }
 
+const Json& Entry::list(std::string_view key) const {
+  if (!field(key).is_array() && !field(key).is_null()) refuse(key, "must be a list");
+  return field(key);
+}
+
+// As in kubectl, ".." undoes a step of the path as it was written, even if that step is a link.
 std::string Entry::file_path(std::string_view key) const {
-  const std::string name = text(key);
-  return name.empty() ? "" : (std::filesystem::absolute(file_->source).parent_path() / name).string();
+  std::string name = text(key);
+  if (name.empty() || name.starts_with('/')) return name;
+  return (std::filesystem::absolute(source()).parent_path() / name).lexically_normal();
 }
 
 std::string Entry::file_or_data(const std::string& key) const {
@@ -155,16 +167,16 @@ void read_cluster(const Entry& cluster, Config& config) {
   if (config.insecure && !config.authority.empty()) {
     cluster.refuse("insecure-skip-tls-verify", "cannot be given together with a certificate authority");
   }
-  config.server = read_server_url(cluster, config);
+  config.server = read_server_url(cluster);
   config.compress = !cluster.flag("disable-compression");
   config.tls_server_name = cluster.text("tls-server-name");
   if (!config.tls_server_name.empty() && !is_word(config.tls_server_name, "-._:")) {
     cluster.refuse("tls-server-name", "is not a host name");
   }
-  config.proxy_url = cluster.text("proxy-url");
-  const std::string scheme = split(config.proxy_url, ':').front();
-  if (!config.proxy_url.empty() && scheme != "http" && scheme != "https" && scheme != "socks5") {
-    cluster.refuse("proxy-url", "must start with http://, https:// or socks5://");
+  const std::string proxy = cluster.text("proxy-url");
+  config.proxy = proxy.empty() ? environment_proxy(config.server) : parse_proxy(proxy);
+  if (!proxy.empty() && (!config.proxy || !contains(proxy, "://"))) {
+    cluster.refuse("proxy-url", "must be an http://, https:// or socks5:// URL with a host");
   }
 }
 
@@ -176,13 +188,21 @@ User read_user(const Entry& user, const Entry& cluster, const Config& config) {
   result.token = trim(user.text("token"));
   result.token_file = user.file_path("tokenFile");
   if (!user.text("username").empty() || !user.text("password").empty()) {
-    if (!result.token.empty()) user.refuse("token", "cannot be given together with a username or password");
+    for (const char* key : {"token", "tokenFile"}) {
+      if (!user.text(key).empty()) user.refuse(key, "cannot be given together with a username or password");
+    }
     result.basic = user.text("username") + ":" + user.text("password");
   }
   result.certificate = user.file_or_data("client-certificate");
   if (!result.certificate.empty()) {
     result.key = user.file_or_data("client-key");
     if (result.key.empty()) user.refuse("client-key", "is missing, and the client certificate needs it");
+    if (contains(result.key, "ENCRYPTED"))
+      user.refuse("client-key", "has a passphrase, which is not supported");
+    if (!user.text("client-certificate").empty() && !user.text("client-key").empty()) {
+      result.certificate_file = user.file_path("client-certificate");
+      result.key_file = user.file_path("client-key");
+    }
   }
   if (!user.field("auth-provider").is_null()) {
     if (!user.field("exec").is_null()) user.refuse("exec", "cannot be given together with auth-provider");
@@ -191,7 +211,7 @@ User read_user(const Entry& user, const Entry& cluster, const Config& config) {
           "auth-provider",
           "is one that Kubernetes has removed; use an exec plugin (gke-gcloud-auth-plugin, kubelogin)");
     }
-    result.oidc = true;
+    result.oidc_file = user.source();
     result.oidc_token = user.text("auth-provider/config/id-token");
   }
   if (!user.field("exec").is_null()) {

@@ -20,6 +20,8 @@ class Entry {
   [[nodiscard]] const Json& field(std::string_view key) const { return at(value_, key); }
   [[nodiscard]] std::string text(std::string_view key) const;
   [[nodiscard]] bool flag(std::string_view key) const;
+  [[nodiscard]] const Json& list(std::string_view key) const;
+  [[nodiscard]] const std::string& source() const { return file_->source; }
   [[nodiscard]] std::string file_path(std::string_view key) const;
   // The content of the file named by `key`, or of KEY-data.
   [[nodiscard]] std::string file_or_data(const std::string& key) const;

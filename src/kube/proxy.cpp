@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace sok::kube {
 namespace {
 
@@ -42,14 +44,35 @@ bool matches_no_proxy(const HostPort& address, std::string_view no_proxy) {
   });
 }
 
-std::string proxy_for(const Config& config) {
-  std::string proxy = config.proxy_url;
-  const HostPort& address = config.server.address;
-  if (proxy.empty() && !is_loopback(address.host) && !matches_no_proxy(address, proxy_variable("NO_PROXY"))) {
-    proxy = proxy_variable(config.server.tls ? "HTTPS_PROXY" : "HTTP_PROXY");
+std::optional<Proxy> parse_proxy(std::string_view url) {
+  Proxy proxy{"http", {}, ""};
+  if (const auto end = url.find("://"); end != std::string_view::npos) {
+    proxy.scheme = lowercase(url.substr(0, end));
+    url.remove_prefix(end + 3);
   }
-  // kubectl lets a SOCKS proxy resolve the name, which libcurl calls socks5h.
-  return proxy.starts_with("socks5://") ? "socks5h" + proxy.substr(6) : proxy;
+  if (proxy.scheme == "socks5h") proxy.scheme = "socks5";
+  if (const auto sign = url.rfind('@'); sign != std::string_view::npos) {
+    proxy.login = url.substr(0, sign);
+    url.remove_prefix(sign + 1);
+  }
+  const std::map<std::string, int> usual_ports = {{"http", 80}, {"https", 443}, {"socks5", 1080}};
+  const auto address = parse_host_port(url.substr(0, url.find('/')));
+  if (!address || !usual_ports.contains(proxy.scheme)) return std::nullopt;
+  proxy.address = {address->host, address->port != 0 ? address->port : usual_ports.at(proxy.scheme)};
+  return proxy;
+}
+
+std::optional<Proxy> environment_proxy(const ServerUrl& server) {
+  const std::string name = server.tls ? "HTTPS_PROXY" : "HTTP_PROXY";
+  const std::string url = proxy_variable(name);
+  if (url.empty() || is_loopback(server.address.host) ||
+      matches_no_proxy(server.address, proxy_variable("NO_PROXY"))) {
+    return std::nullopt;
+  }
+  auto proxy = parse_proxy(trim(url));
+  // The value is not quoted: it may hold a password.
+  if (!proxy) fail_usage("{} must be an http://, https:// or socks5:// URL with a host", name);
+  return proxy;
 }
 
 }  // namespace sok::kube

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -7,8 +8,12 @@
 
 namespace sok::kube {
 
-// The proxy for the API server by kubectl's rules, which differ from libcurl's; empty for none.
-std::string proxy_for(const Config& config);
+// Reads a proxy's URL as kubectl does, which differs from libcurl: "host:port" means http, whose usual
+// port is 80, and a password may hold a raw @.
+std::optional<Proxy> parse_proxy(std::string_view url);
+
+// The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for this server, if any.
+std::optional<Proxy> environment_proxy(const ServerUrl& server);
 
 bool matches_no_proxy(const HostPort& address, std::string_view no_proxy);
 

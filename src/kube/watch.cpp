@@ -1,12 +1,16 @@
 #include "kube/watch.h"
 
 #include "base/encoding.h"
+#include "base/files.h"
 
 namespace sok::kube {
 namespace {
 
 constexpr Millis kPollInterval = 500ms;
 constexpr Millis kReadLimit = 30s;
+// An API server that has just restarted forbids everything until it has loaded its roles.
+constexpr Millis kForbiddenPause = 60s;
+constexpr std::size_t kMaxEventBytes = 16 * kMiB;
 
 // Streams changes until the server ends the watch, however it does: the caller lists again.
 void stream_changes(Api& api, const std::string& path, const WatchHandlers& handlers,
@@ -23,6 +27,8 @@ void stream_changes(Api& api, const std::string& path, const WatchHandlers& hand
         handlers.on_change(at(event, "object"), type == "DELETED");
       }
     }
+    if (pending.size() > kMaxEventBytes)
+      throw ApiError(0, false, "a watch event is over the limit of 16 MiB");
   };
   api.call({.path = path + "&timeoutSeconds=300", .on_data = on_data}, context.within(330s));
 }
@@ -48,20 +54,22 @@ void stream_changes(Api& api, const std::string& path, const WatchHandlers& hand
 
 void follow(Api& api, const Collection& collection, const Selector& selector, const WatchHandlers& handlers,
             const Context& context) {
-  bool may_watch = true;
+  auto may_watch_from = Clock::now();
   const auto round = [&] {
     std::vector<Json> items;
-    const std::string version = api.list(collection, selector, context.within(kReadLimit),
-                                         [&](Json&& item) { items.push_back(std::move(item)); });
+    const std::string version = api.list(
+        collection, selector, context.within(kReadLimit),
+        [&](Json&& item) { items.push_back(std::move(item)); }, [&] { items.clear(); });
     handlers.on_list(std::move(items));
-    if (!may_watch) return;
+    if (Clock::now() < may_watch_from) return;
     try {
       stream_changes(api,
                      fmt::format("{}?watch=true&resourceVersion={}{}", collection.path(),
                                  percent_encode(version), selector.query()),
                      handlers, context);
     } catch (const ApiError& error) {
-      may_watch = !error.forbidden();  // the next list shows whether anything else is wrong
+      // The next list shows whether anything else is wrong.
+      if (error.forbidden()) may_watch_from = Clock::now() + kForbiddenPause;
     }
   };
   repeat(round, handlers, context);

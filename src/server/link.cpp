@@ -30,7 +30,9 @@ void Link::on_failure(const Error& error) {
   const std::lock_guard lock(mutex_);
   last_failure_ = error.what();
   const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
-  if (refusal != nullptr && (refusal->forbidden() || refusal->status == 401)) refusal_ = error;
+  const int status = refusal == nullptr ? 0 : refusal->status;
+  // Waiting cures neither a refused login nor a gateway that redirects or cannot upgrade.
+  if (status == 401 || status == 403 || status == 426 || status / 100 == 3) refusal_ = error;
   // A client retries several times a second during an outage.
   if (reporting_ && Clock::now() - last_report_ > 30s) {
     last_report_ = Clock::now();
