@@ -6,7 +6,7 @@ TOOLS=${SPARK_ON_K8S_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/spark-on-k8s/tools}
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config default-jdk-headless libcurl4-openssl-dev libssl-dev zlib1g-dev
   libwslay-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libflatbuffers-dev
-  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libtomlplusplus-dev libfmt-dev)
+  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev)
 TOOL_PACKAGES=(python=3.12 pyspark=4.1.2 'pandas<3' pyarrow grpcio grpcio-status googleapis-common-protos zstandard
   pytest pytest-timeout pyyaml ruff mypy pip scikit-build-core ipykernel nbformat jupyter_client)
 

@@ -31,8 +31,7 @@ Handle parse_handle(const Json& fields, const Where& where) {
     std::string text = text_at(fields, path);
     if (!valid(text)) {
       fail_usage("{}: {} {}", where("/" + path), replace_all(path, "/", "."),
-                 text.empty() ? "is missing"
-                              : fmt::format("\"{}\" is not valid for this server", shorten(text, 100)));
+                 text.empty() ? "is missing" : dump(shorten(text, 100)) + " is not valid for this server");
     }
     return text;
   };

@@ -9,8 +9,8 @@
 namespace sok::spark {
 namespace {
 
-// The parser recurses once for each part of a dotted key.
-constexpr std::ptrdiff_t kMaxDotsPerLine = 256;
+// The parser limits the nesting of brackets, but each dot in a key nests a level too, on the stack.
+constexpr std::ptrdiff_t kMaxProfileDots = 4096;
 
 std::optional<HostPort> parse_endpoint(std::string_view text) {
   if (!text.starts_with("sc://")) return std::nullopt;
@@ -23,11 +23,8 @@ std::optional<HostPort> parse_endpoint(std::string_view text) {
 
 toml::table parse_toml(const Path& file) {
   const std::string text = read_text(file, "the profile file");
-  for (const auto& line : split(text, '\n')) {
-    if (std::count(line.begin(), line.end(), '.') > kMaxDotsPerLine && !trim(line).starts_with('#')) {
-      fail_usage("{}: a line has more than the limit of {} dots", file.string(), kMaxDotsPerLine);
-    }
-  }
+  if (std::count(text.begin(), text.end(), '.') > kMaxProfileDots)
+    fail_usage("{} has more than the limit of {} dots", file.string(), kMaxProfileDots);
   try {
     return toml::parse(text, file.string());
   } catch (const toml::parse_error& error) {
