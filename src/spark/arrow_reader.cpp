@@ -91,7 +91,10 @@ std::size_t read_text_rows(std::string_view stream, const RowSink& on_row) {
     require(load<std::int32_t>(take_bytes(stream, 4).data()) == -1,
             "a message does not start with the marker");
     const std::string_view metadata = take_bytes(stream, load<std::int32_t>(take_bytes(stream, 4).data()));
-    if (metadata.empty()) break;
+    if (metadata.empty()) {
+      require(stream.empty(), "there is more after its end");
+      break;
+    }
     const std::vector<std::uint8_t> aligned(metadata.begin(), metadata.end());
     flatbuffers::Verifier verifier(aligned.data(), aligned.size());
     require(arrow::VerifyMessageBuffer(verifier), "a message is damaged");
