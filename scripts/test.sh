@@ -7,7 +7,7 @@ source scripts/setup.sh
 level=usual
 if [[ ${1:-} == quick || ${1:-} == full ]]; then level=$1; shift; fi
 
-install_debian libgtest-dev libgmock-dev librapidcheck-dev tinyproxy-bin microsocks zsh fish mandoc
+install_debian libgtest-dev libgmock-dev librapidcheck-dev tinyproxy-bin microsocks strace zsh fish mandoc
 install_tools
 build_product -DSOK_TESTS=ON
 cmake --build build
@@ -25,3 +25,4 @@ elif [[ -n ${CI:-} ]]; then
 fi
 if [[ $level == full ]]; then selection=(); fi
 "$TOOLS/bin/python" -m pytest "${selection[@]}" "$@"
+if [[ $level == full && $# == 0 ]]; then scripts/sanitize.sh; fi

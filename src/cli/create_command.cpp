@@ -21,6 +21,24 @@ void save_receipt(Invocation& call, const Path& path, const server::Handle& hand
   }
 }
 
+void announce(Invocation& call, const plan::ServerConfig& config, const server::Handle& handle,
+              const Path& receipt) {
+  call.say("Created {} in namespace {}.\nEndpoint: {}", handle.run.app_id, config.namespace_name,
+           handle.endpoint());
+  if (config.access == "tunnel") {
+    call.console.note(
+        "The in-cluster endpoint refuses connections, because this server is reached by port-forward only. "
+        "Create it with --access token or --access open to let pods in.");
+  }
+  if (receipt.empty()) {
+    call.say("No --receipt-file was given. To use it: {}",
+             call.command_line("connect up --attach " + handle.run.app_id));
+  } else {
+    call.say("It is still starting. Next: spark-on-k8s connect server wait {}", receipt.string());
+  }
+  call.publish();
+}
+
 int run_create(Invocation& call) {
   const plan::ServerConfig config = read_server_config(call);
   const Path receipt = call.args.text("--receipt-file");
@@ -43,18 +61,12 @@ int run_create(Invocation& call) {
   document["access"] = config.access;
   if (!receipt.empty()) save_receipt(call, receipt, handle);
 
-  call.say("Created {} in namespace {}.\nEndpoint: {}", handle.run.app_id, config.namespace_name,
-           handle.endpoint());
-  if (config.access == "tunnel") {
-    call.console.note(
-        "The in-cluster endpoint refuses connections, because this server is reached by port-forward only. "
-        "Create it with --access token or --access open to let pods in.");
-  }
-  if (receipt.empty()) {
-    call.say("No --receipt-file was given. To use it: {}",
-             call.command_line("connect up --attach " + handle.run.app_id));
-  } else {
-    call.say("It is still starting. Next: spark-on-k8s connect server wait {}", receipt.string());
+  try {
+    announce(call, config, handle, receipt);
+  } catch (const Failure&) {  // standard output is full or closed, and may have been the only record
+    call.console.note(fmt::format("Created {}. To delete it: {}", handle.run.app_id,
+                                  call.command_line("app delete --app-id " + handle.run.app_id)));
+    throw;
   }
   return 0;
 }

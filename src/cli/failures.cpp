@@ -44,6 +44,9 @@ void report_failure(Invocation& call, const Failure& failure) {
   for (const Json& finding : member(details, "findings")) call.console.show_finding(finding);
   call.console.error(failure.what());
 
+  if (const std::string deletion = text_at(call.document, "deletion/message"); !deletion.empty())
+    call.console.note(fmt::format("So far: {}. It is safe to run this command again.", deletion));
+
   const Json& run = member(details, "partial_run");
   if (run.is_null()) return;
   call.console.note(fmt::format(

@@ -3,20 +3,23 @@
 #include "diagnosis/messages.h"
 #include "plan/layout.h"
 #include "plan/manifests.h"
+#include "server/remove.h"
 
 namespace sok::server {
 namespace {
 
-// The rollback must be possible when the command's own time has run out.
-constexpr Millis kRollbackLimit = 3s;
+// The rollback gets the time that the command has left, and a little even when that has run out.
+constexpr Millis kLeastRollbackTime = 3s;
+constexpr Millis kMostRollbackTime = 30s;
 
 Json cleanup_outcome(const char* status, const std::string& reason) {
   return {{"status", status}, {"reason", reason}};
 }
 
-bool may_have_acted(const Failure& failure) {
-  if (const auto* refusal = dynamic_cast<const kube::ApiError*>(&failure)) return refusal->may_have_acted;
-  return failure.code == ErrorCode::timeout || failure.code == ErrorCode::interrupted;
+// The name is random, so this means that a proxy sent the request twice.
+bool says_name_is_taken(const Failure& failure) {
+  const auto* refusal = dynamic_cast<const kube::ApiError*>(&failure);
+  return refusal != nullptr && refusal->status == 409 && contains(failure.what(), "already exists");
 }
 
 class Creation {
@@ -87,8 +90,11 @@ class Creation {
 
   void describe(Failure& failure) const {
     const Run& run = handle_.run;
-    const bool uncertain = run.driver_uid.empty() && phase_ == "driver" &&
-                           (may_have_acted(failure) || attempt_ == Attempt::resume);
+    const bool uncertain =
+        run.driver_uid.empty() && phase_ == "driver" &&
+        (may_have_acted(failure) || says_name_is_taken(failure) || attempt_ == Attempt::resume);
+    // A usage error, such as a token file that has vanished, prints no document and so would lose the driver.
+    if (failure.code == ErrorCode::usage && !run.driver_uid.empty()) failure.code = ErrorCode::operation;
     Json& details = failure.details;
     details["phase"] = phase_;
     details["partial_run"] = uncertain || !run.driver_uid.empty() ? run.to_json() : Json();
@@ -109,9 +115,10 @@ class Creation {
   void roll_back(Error& error, const Context& context) {
     const Run& run = handle_.run;
     Json& cleanup = error.details["cleanup"];
+    const Millis limit = std::max(context.remaining(kMostRollbackTime), kLeastRollbackTime);
     try {
       const auto result = api_.remove(kube::pods(run.namespace_name), run.driver_pod, run.driver_uid,
-                                      context.unlimited().within(kRollbackLimit));
+                                      context.unlimited().within(limit));
       cleanup = cleanup_outcome("requested", result == kube::Deletion::requested
                                                  ? "the driver, with what it owns, is being deleted"
                                                  : "the driver was gone already");

@@ -25,9 +25,14 @@ Json delete_parts(kube::Api& api, const std::vector<Part>& parts, const Context&
       if (result == kube::Deletion::requested)
         requested.push_back({{"kind", part.kind}, {"name", part.name}, {"uid", part.uid}});
     } catch (Failure& failure) {
-      Json& deletion = failure.details["deletion"] =
-          outcome(fmt::format("the request for {} {} may or may not have arrived", part.kind, part.name));
-      if (requested.empty()) deletion["status"] = "unknown";
+      const bool uncertain = may_have_acted(failure);
+      std::string message = fmt::format("{} {} {}", part.kind, part.name,
+                                        uncertain ? "may or may not have been deleted" : "was not deleted");
+      if (!find_by(requested, "kind", "Pod").is_null())
+        message += "; the driver's deletion was requested, and Kubernetes removes what it owns";
+      Json& deletion = failure.details["deletion"] = outcome(message);
+      if (requested.empty()) deletion["status"] = uncertain ? "unknown" : "failed";
+      if (failure.code == ErrorCode::usage) failure.code = ErrorCode::operation;  // which prints the document
       throw;
     }
   }
@@ -39,26 +44,42 @@ Json delete_parts(kube::Api& api, const std::vector<Part>& parts, const Context&
 // The first object of the server that still exists; empty if there is none.
 std::string first_remnant(kube::Api& api, const Run& run, const Context& context) {
   const std::string& space = run.namespace_name;
-  if (kube::uid_of(api.get(kube::pods(space), run.driver_pod, context)) == run.driver_uid)
+  const auto owned = [&](const Json& object) {
+    if (!run.driver_uid.empty()) return kube::is_owned_by(object, run.driver_uid);
+    return !find_by(at(object, "metadata/ownerReferences"), "name", run.driver_pod).is_null();
+  };
+  if (!run.driver_uid.empty() &&
+      kube::uid_of(api.get(kube::pods(space), run.driver_pod, context)) == run.driver_uid)
     return "pod " + run.driver_pod;
   for (const auto& name : {run.app_id, plan::connect_service_name(run.app_id)}) {
-    if (kube::is_owned_by(api.get(kube::services(space), name, context), run.driver_uid))
-      return "Service " + name;
+    if (owned(api.get(kube::services(space), name, context))) return "Service " + name;
   }
-  try {
-    for (const Json& pod : api.list(kube::pods(space), diagnosis::executors_of(run.app_id), context)) {
-      if (kube::is_owned_by(pod, run.driver_uid)) return "pod " + kube::name_of(pod);
+  const auto if_allowed = [](const auto& look) -> std::string {
+    try {
+      return look();
+    } catch (const kube::ApiError& error) {
+      if (!error.forbidden()) throw;
+      return "";  // the lifecycle itself does not need this right
     }
-    const std::string map = plan::template_map_name(run.app_id);
-    if (kube::is_owned_by(api.get({"configmaps", space}, map, context), run.driver_uid))
-      return "ConfigMap " + map;
-  } catch (const kube::ApiError& error) {
-    if (!error.forbidden()) throw;  // the lifecycle itself needs neither right
-  }
-  return "";
+  };
+  const std::string executor = if_allowed([&]() -> std::string {
+    for (const Json& pod : api.list(kube::pods(space), diagnosis::executors_of(run.app_id), context)) {
+      if (owned(pod)) return "pod " + kube::name_of(pod);
+    }
+    return "";
+  });
+  const std::string map = plan::template_map_name(run.app_id);
+  return !executor.empty() ? executor : if_allowed([&] {
+    return owned(api.get({"configmaps", space}, map, context)) ? "ConfigMap " + map : "";
+  });
 }
 
 }  // namespace
+
+bool may_have_acted(const Failure& failure) {
+  if (const auto* refusal = dynamic_cast<const kube::ApiError*>(&failure)) return refusal->may_have_acted;
+  return failure.code == ErrorCode::timeout || failure.code == ErrorCode::interrupted;
+}
 
 Json delete_server(kube::Api& api, const Handle& handle, const Context& context) {
   const Inspection inspection = inspect(api, handle, context);
