@@ -91,6 +91,7 @@ class Cli:
     def __init__(self, home, kubeconfig=None, **variables):
         self.home = Path(home)
         self.env = {"HOME": str(home), "PATH": "/nonexistent", **variables}
+        self.env |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
         if kubeconfig:
             self.env["KUBECONFIG"] = str(kubeconfig)
 
