@@ -92,9 +92,6 @@ const Rule kSettingRule = {"bad_spark_setting",
                             {"ClassNotFoundException"},
                             {"Exception", "is not allowed to specify"},
                             {"Not allowed to specify max heap"}}};
-const Rule kMissingJarRule = {
-    "server_jar_missing",
-    {{"Local jar", "does not exist"}, {"FileNotFoundException", ".jar"}, {"NoSuchFileException", ".jar"}}};
 const Rule kUnreachableRule = {"executor_cannot_reach_driver",
                                {{"Failed to connect to", ":7077"},
                                 {"Connecting to", ":7077", "timed out"},
@@ -169,10 +166,7 @@ Finding explain_exit(const Strings& log, const std::string& ending, const Subjec
   const bool at_start = started == log.end() && log.size() < kLogTailLines;
   Rules rules = kExitRules;
   if (!driver) rules.push_back(kUnreachableRule);
-  if (driver && at_start) {
-    rules.insert(rules.begin() + 1, kMissingJarRule);
-    rules.push_back(kSettingRule);
-  }
+  if (driver && at_start) rules.push_back(kSettingRule);
   for (const Rule& rule : rules) {
     const auto line = std::find_if(log.begin(), log.end(), [&](const auto& text) {
       return !is_stack_frame(text) && rule.matches(text);

@@ -7,7 +7,7 @@ import pytest
 
 from support.cli import eventually
 from support.cluster import Namespace
-from support.spark import kubectl_forward, session, tunnel
+from support.spark import call_on_executor, kubectl_forward, session, tunnel
 
 
 def write_profile(cli, port):
@@ -201,9 +201,7 @@ def test_gpu_pool_with_secrets_and_awkward_values(cli, cluster, namespace):
         return [os.environ[name] for name in names] + TaskContext.get().resources()["gpu"].addresses
 
     with tunnel(cli, "ml", "-n", namespace, "--attach", app_id) as up, session(up.url) as spark:
-        from pyspark.sql.connect.functions import udf
-
-        assert spark.range(1).select(udf(look, "array<string>")()).first()[0] == [
+        assert call_on_executor(spark, look) == [
             "AK$(X)",
             awkward,
             awkward,

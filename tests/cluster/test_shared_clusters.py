@@ -8,7 +8,7 @@ import urllib.parse
 import pytest
 
 from support.cli import BINARY, eventually
-from support.spark import SUM_SCRIPT, Neighbour, session, tunnel
+from support.spark import SUM_SCRIPT, Neighbour, call_on_executor, session, tunnel
 
 TOKEN = "s3cret +/=;%"
 
@@ -162,9 +162,7 @@ def test_a_gpu_server_with_a_volume_in_a_restricted_namespace_with_a_quota(cli, 
         ]
 
     with tunnel(cli, "a", "-n", namespace, *cluster.small, *options) as up, session(up.url) as spark:
-        from pyspark.sql.connect.functions import udf
-
-        assert spark.range(1).select(udf(look, "array<string>")()).first()[0] == [
+        assert call_on_executor(spark, look) == [
             "4242",
             "blue",
             "round",

@@ -149,7 +149,7 @@ def test_five_million_rows_stream_in_bounded_memory(shared):
 
 def test_a_terminal_shows_task_progress(shared):
     ours, theirs = pty.openpty()
-    query = "SELECT max(reflect('java.lang.Thread', 'sleep', id + 700L)) FROM range(0, 4, 1, 4)"
+    query = "SELECT reflect('java.lang.Thread', 'sleep', id + 700L) FROM range(0, 4, 1, 4)"
     subprocess.run(
         shared.cli.command("connect sql", *shared.target, query),
         env=shared.cli.env,

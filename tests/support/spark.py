@@ -18,6 +18,14 @@ def session(url):
         spark.stop()
 
 
+def call_on_executor(spark, function):
+    """The list of strings that `function` gives as a UDF."""
+    from pyspark.sql.connect.functions import udf
+    from pyspark.sql.types import ArrayType, StringType
+
+    return spark.range(1).select(udf(function, ArrayType(StringType()))()).first()[0]
+
+
 @contextlib.contextmanager
 def tunnel(cli, *target, **options):
     """Holds `connect up`, and yields it with its document's fields."""

@@ -1,0 +1,21 @@
+"""A notebook's kernel: imports PySpark at once, then runs queries on the URL that it is sent."""
+
+import time
+
+from pyspark.sql.connect.session import SparkSession
+
+HEAVY = "SELECT max(sha2(string(id), 256)), sum(hash(id)) FROM range(0, 10000000, 1, 4)"
+
+print("imported", flush=True)
+spark = SparkSession.builder.remote(input()).create()
+assert spark.sql("SELECT sum(id) FROM range(0, 100, 1, 2)").collect()[0][0] == 4950
+print("answered", flush=True)
+
+start = time.perf_counter()
+spark.sql(HEAVY).collect()
+print("heavy", time.perf_counter() - start, flush=True)
+
+start = time.perf_counter()
+for size in range(2, 22):
+    spark.sql(f"SELECT id % {size} AS key, count(*) FROM range(100000) GROUP BY key ORDER BY key").collect()
+print("small", time.perf_counter() - start, flush=True)

@@ -1,0 +1,116 @@
+"""What every benchmark needs: the two tools, a namespace, and the results table."""
+
+import contextlib
+import json
+import os
+import re
+import secrets
+import statistics
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+BINARY = os.environ.get("SOK_BINARY", str(ROOT / "build/spark-on-k8s"))
+
+
+def output(*command: object, stdin: str = "") -> str:
+    done = subprocess.run([str(word) for word in command], input=stdin, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr}")
+    return done.stdout
+
+
+@contextlib.contextmanager
+def running(*command: object) -> Iterator["subprocess.Popen[str]"]:
+    words = [str(word) for word in command]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_until(process: "subprocess.Popen[str]", pattern: str) -> str:
+    """All output up to the first line that matches `pattern`."""
+    assert process.stdout is not None
+    text = ""
+    for line in process.stdout:
+        text += line
+        if re.search(pattern, line):
+            return text
+    raise RuntimeError(f"{process.args!r} ended before it printed {pattern}:\n{text[-2000:]}")
+
+
+@contextlib.contextmanager
+def up(namespace: str, *options: object) -> Iterator[tuple["subprocess.Popen[str]", Any]]:
+    """Holds `connect up`, from the moment that it is ready."""
+    with running(BINARY, "connect", "up", "-n", namespace, "-o", "json", *options) as process:
+        document = json.loads(read_until(process, "^}"))
+        if document["error"]:
+            raise RuntimeError(document["error"]["message"])
+        yield process, document
+
+
+@contextlib.contextmanager
+def port_forward(namespace: str, target: str, port: int) -> Iterator[tuple["subprocess.Popen[str]", int]]:
+    with running("kubectl", "-n", namespace, "port-forward", target, f":{port}") as process:
+        yield process, int(read_until(process, "Forwarding").split(":")[1].split()[0])
+
+
+@contextlib.contextmanager
+def new_namespace() -> Iterator[str]:
+    name = f"bench-{secrets.token_hex(4)}"
+    output(BINARY, "namespace", "setup", "-n", name)
+    try:
+        yield name
+    finally:
+        # Waits, so that the next measurement has the machine to itself.
+        output(
+            "kubectl", "-n", name, "delete", "--raw", f"/api/v1/namespaces/{name}/pods?gracePeriodSeconds=1"
+        )
+        output("kubectl", "delete", "namespace", name)
+
+
+@dataclass
+class Row:
+    work: str
+    unit: str
+    ours: Sequence[float]
+    baseline: Sequence[float] = ()
+    most_ratio: float | None = None
+    most_value: float | None = None
+
+    def cells(self) -> list[str]:
+        ours = statistics.median(self.ours)
+        ratio = ours / statistics.median(self.baseline) if self.baseline else None
+        target = verdict = ""
+        if self.most_ratio is not None and ratio is not None:
+            target, verdict = f"{self.most_ratio:.2f}x", "met" if ratio <= self.most_ratio else "missed"
+        if self.most_value is not None:
+            target, verdict = (
+                f"{self.most_value:g} {self.unit}",
+                "met" if ours <= self.most_value else "missed",
+            )
+        shown_ratio = "" if ratio is None else f"{ratio:.2f}x"
+        return [self.work, self.spread(self.ours), self.spread(self.baseline), shown_ratio, target, verdict]
+
+    def spread(self, values: Sequence[float]) -> str:
+        if not values:
+            return ""
+        middle = statistics.median(values)
+        digits = 0 if middle >= 100 else 1 if middle >= 10 else 2
+        text = f"{middle:.{digits}f} {self.unit}"
+        return text if len(values) == 1 else f"{text} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def table(rows: Sequence[Row]) -> str:
+    lines = [["Work", "Ours", "Baseline", "Ratio", "Target", ""], ["---"] * 6, *(row.cells() for row in rows)]
+    widths = [max(len(line[column]) for line in lines) for column in range(6)]
+    padded = (
+        " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) for line in lines
+    )
+    return "\n".join(f"| {line} |" for line in padded)

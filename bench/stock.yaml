@@ -1,0 +1,33 @@
+# The baseline: a Spark Connect server as one writes it by hand from Spark's documentation, with a CPU
+# limit on the driver, and the driver found through its Service.
+apiVersion: v1
+kind: Pod
+metadata: {name: stock, labels: {app: stock}}
+spec:
+  serviceAccountName: stock
+  restartPolicy: Never
+  containers:
+    - name: driver
+      image: $IMAGE
+      env: [{name: SPARK_DRIVER_BIND_ADDRESS, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]
+      resources: {limits: {cpu: 1, memory: 1536Mi}}
+      args:
+        - driver
+        - --class=org.apache.spark.sql.connect.service.SparkConnectServer
+        - --master=k8s://https://kubernetes.default.svc
+        - --conf=spark.kubernetes.namespace=$NAMESPACE
+        - --conf=spark.kubernetes.container.image=$IMAGE
+        - --conf=spark.kubernetes.driver.pod.name=stock
+        - --conf=spark.driver.host=stock.$NAMESPACE.svc
+        - --conf=spark.driver.port=7077
+        - --conf=spark.executor.instances=1
+        - --conf=spark.executor.memoryOverhead=512m
+        - spark-internal
+---
+apiVersion: v1
+kind: Service
+metadata: {name: stock}
+spec:
+  clusterIP: None
+  selector: {app: stock}
+  ports: [{name: rpc, port: 7077}, {name: grpc, port: 15002}]

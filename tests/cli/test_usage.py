@@ -1,0 +1,86 @@
+"""Help, usage errors, and the docs' agreement with both."""
+
+import re
+import shlex
+
+import pytest
+
+from support.cli import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def command_paths(offline):
+    return re.findall(r"^  ([a-z]+(?: [a-z]+)*)  +[A-Z]", offline("--help").stdout, re.MULTILINE)
+
+
+def test_the_version_has_one_source(offline):
+    assert offline("--version").stdout == f"spark-on-k8s {(ROOT / 'VERSION').read_text()}"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("conect up", "did you mean connect"),
+        ("up", "did you mean `connect up`"),
+        ("connect server", "Commands:"),
+        ("connect server status", "SERVER is required"),
+        ("connect server status a b", 'unexpected argument "b"'),
+        ("connect server status r.json", "cannot read the receipt r.json"),
+        ("connect server list", "no cluster is configured"),
+        ("connect run a python", "put -- before"),
+        ("connect run a -- pyhton", '"pyhton" was not found'),
+        ("connect sql a --format xml q", "table, csv"),
+        ("apps prune --include-active", "--older-than"),
+    ],
+)
+def test_a_usage_error_exits_2_and_prints_no_document(offline, words, message):
+    done = offline(words, code=2)
+    assert message in done.stderr
+    assert done.stdout == ""
+
+
+def test_an_empty_value_does_not_fall_back_to_a_default(offline):
+    assert "must not be empty" in offline("connect down --context", "", code=2).stderr
+    assert "must not be empty" in offline("connect down", "", code=2).stderr
+
+
+def test_every_command_line_in_the_help_and_the_docs_uses_real_flags(offline):
+    helps = {path: offline(f"{path} --help").stdout for path in command_paths(offline)}
+    assert len(helps) >= 17
+    assert all("Examples:\n  spark-on-k8s " in text for text in helps.values())
+    for text in [*helps.values(), *(page.read_text() for page in PAGES)]:
+        for line in re.findall(r"^ *(?:\$ )?spark-on-k8s ([a-z].*)", text.replace("\\\n", ""), re.MULTILINE):
+            (path,) = [path for path in helps if line.startswith(path)]
+            flags = {
+                word
+                for word in shlex.split(re.split(r" -- | \| ", line)[0], comments=True)
+                if word.startswith("--")
+            }
+            assert flags - {"--help"} <= set(re.findall(r"--[a-z-]+", helps[path])), line
+
+
+def test_the_options_page_lists_every_server_option(offline):
+    declared = re.findall(r'"(--[a-z-]+)", "([a-z_/]+)"', (ROOT / "src/plan/settings.cpp").read_text())
+    assert len(declared) > 40
+    page = (ROOT / "docs/options.md").read_text()
+    assert [
+        pair for pair in declared if f"`{pair[0]}" not in page or f"`{pair[1].replace('/', '.')}`" not in page
+    ] == []
+
+
+def test_the_troubleshooting_page_lists_exactly_the_finding_codes():
+    codes = set(
+        re.findall(r'^    \{"([a-z_]+)",', (ROOT / "src/diagnosis/finding.cpp").read_text(), re.MULTILINE)
+    )
+    findings = (ROOT / "docs/troubleshooting.md").read_text().split("## Warnings")[0]
+    assert codes
+    assert set(re.findall(r"^\| `([a-z_]+)` \|", findings, re.MULTILINE)) == codes
+
+
+def test_links_between_pages_lead_somewhere():
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
+    ]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
