@@ -2,6 +2,7 @@
 #include "cli/server_argument.h"
 #include "cli/table.h"
 #include "image/comparison.h"
+#include "plan/layout.h"
 #include "server/local_python.h"
 #include "server/ready.h"
 
@@ -11,7 +12,8 @@ namespace {
 image::Survey survey_server(Invocation& call, const std::optional<image::Requirements>& requirements,
                             const server::Handle& handle, const Context& context) {
   const server::Inspection inspection = server::inspect_whole(call.api(), handle, context);
-  call.document["image"] = text_at(at(inspection.driver(), "spec/containers").at(0), "image");
+  call.document["image"] =
+      text_at(find_by(at(inspection.driver(), "spec/containers"), "name", plan::kDriverContainer), "image");
   server::Link link(call.api(), handle, inspection.driver(),
                     {call.args.text("--token-env", server::kDefaultTokenVariable)}, call.console);
   call.console.hide_stages();

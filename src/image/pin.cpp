@@ -52,6 +52,7 @@ Pin parse_pin(std::string_view text, const std::string& place) {
   };
   if (text.size() > kLongestRequirement)
     refuse(fmt::format("is over the limit of {} characters", kLongestRequirement));
+  if (printable(text) != text) refuse("holds control characters, such as a terminal's colours");
   const auto halves = cut(text, ';');
   const std::string head(trim(halves ? halves->first : text));
   if (contains(head, "/") || contains(head, "@") || head.ends_with(".whl") || head.starts_with('.')) {

@@ -26,6 +26,11 @@ std::string packages_stage(const Recipe& recipe) {
         recipe.wheels ? "    --no-index --find-links /tmp/wheels \\\n" : "", kPackagesHome,
         kRequirementsName);
   }
+  if (!recipe.wheels && !recipe.requirements.index_options.empty()) {
+    text += fmt::format(
+        "# An index's address may be private, so it stays out of the image.\nRUN sed -i '/^-/d' {}/{}\n",
+        kPackagesHome, kRequirementsName);
+  }
   return text + fmt::format("RUN chmod -R a+rX {}{}\n", kPackagesHome,
                             recipe.gpu_script
                                 ? fmt::format(" && chmod a+x {}/{}", kPackagesHome, kGpuScriptName)

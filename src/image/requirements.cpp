@@ -74,6 +74,10 @@ Strings parse_hashes(const std::string& options, const std::string& place) {
 
 class RequirementsReader {
  public:
+  RequirementsReader(const Path& source, bool follow_includes) : follow_includes_(follow_includes) {
+    result_.source = source.string();
+  }
+
   void read(const std::string& text, const Path& source) {
     for (const Line& line : logical_lines(text)) {
       const std::string place = fmt::format("{}:{}", source.string(), line.number);
@@ -149,7 +153,8 @@ class RequirementsReader {
   void add_index_option(const std::string& name, const std::string& value, const std::string& place) {
     if (contains(value, "@") || contains(value, "${")) {
       fail_usage(
-          "{}: {} holds a login or a variable, and this file is copied into the image; fetch the wheels with "
+          "{}: {} holds a login or a variable, which does not belong in a build context; fetch the wheels "
+          "with "
           "`pip download`, leave this line out, and give --wheels",
           place, name);
     }
@@ -163,6 +168,7 @@ class RequirementsReader {
 
   // Each file is read once, which also ends a cycle.
   void include(const Path& file, const std::string& place) {
+    if (!follow_includes_) fail_usage("{}: -r cannot be followed from there; give --requirements", place);
     std::error_code unreadable;
     if (!included_.insert(std::filesystem::weakly_canonical(file, unreadable)).second) return;
     if (included_.size() > kMostFiles)
@@ -170,6 +176,7 @@ class RequirementsReader {
     read(read_text(file, fmt::format("the file that {} includes,", place), kLargestRequirementsFile), file);
   }
 
+  bool follow_includes_;
   Requirements result_;
   std::map<std::string, std::vector<std::size_t>> by_key_;
   std::set<Path> included_;
@@ -190,16 +197,16 @@ std::string Requirements::text() const {
   return file;
 }
 
-Requirements parse_requirements(const std::string& text, const Path& source) {
-  RequirementsReader reader;
+Requirements parse_requirements(const std::string& text, const std::string& source) {
+  RequirementsReader reader(source, false);
   reader.read(text, source);
-  Requirements requirements = reader.finish();
-  requirements.source = source.string();
-  return requirements;
+  return reader.finish();
 }
 
 Requirements read_requirements(const Path& file) {
-  return parse_requirements(read_text(file, "the requirements file", kLargestRequirementsFile), file);
+  RequirementsReader reader(file, true);
+  reader.read(read_text(file, "the requirements file", kLargestRequirementsFile), file);
+  return reader.finish();
 }
 
 }  // namespace sok::image

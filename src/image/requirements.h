@@ -19,8 +19,9 @@ struct Requirements {
   [[nodiscard]] std::string text() const;
 };
 
-// Both follow -r, relative to `source`. What cannot be installed as exact wheels is a usage error.
-Requirements parse_requirements(const std::string& text, const Path& source);
+// What cannot be installed as exact wheels is a usage error.
 Requirements read_requirements(const Path& file);
+// For text from elsewhere, such as an image: it may not name local files with -r.
+Requirements parse_requirements(const std::string& text, const std::string& source);
 
 }  // namespace sok::image

@@ -106,6 +106,16 @@ def test_pip_installs_what_was_written_from_the_chosen_wheels(init, tmp_path):
     assert "no Linux wheel for six==1.17.0 (it has six-1.17.0-cp312-cp312-macosx_11_0_arm64.whl)" in refusal
 
 
+def test_an_index_serves_the_build_but_stays_out_of_the_image(init, tmp_path):
+    init(pins="-i https://example.invalid/private/\nsix==1.17.0\n")
+    pins = tmp_path / "ml-image/requirements-ml.txt"
+    assert "example.invalid" in pins.read_text()
+    after_pip = (tmp_path / "ml-image/Dockerfile").read_text().split("pip install")[1]
+    step = after_pip.split("\nRUN ")[1].replace("/opt/spark-ml/", "")
+    subprocess.run(step, shell=True, cwd=pins.parent, check=True)
+    assert pins.read_text() == "six==1.17.0\n"
+
+
 def test_wheels_that_are_in_place_already_are_used(init, tmp_path):
     pins = make_wheel(tmp_path / "wheels", "six", "1.17.0", {"six.py": ""})
     assert init("--wheels", "wheels", "-o", "json", pins=pins, folder=".").json["files"] == [

@@ -99,11 +99,11 @@ def package(name: str, extras: str, marker: str) -> Answer:
         return {"version": None}
     modules = import_names(distribution, name)
     # A process for each, so that one crash hides nothing, and the executor never holds them all in memory.
-    _, error = run(sys.executable, "-c", IMPORT, str(distribution.locate_file("")), *modules)
+    _, failure = run(sys.executable, "-c", IMPORT, str(distribution.locate_file("")), *modules)
     return {
         "version": distribution.version,
         "modules": modules,
-        "import_error": error,
+        "import_error": failure,
         "unmet": unmet_needs(distribution, extras),
     }
 
