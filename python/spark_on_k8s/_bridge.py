@@ -18,7 +18,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, SupportsIndex, cast
 
 from spark_on_k8s._binary import binary_path
-from spark_on_k8s._errors import ConnectServerError, SparkOnK8SWarning, attach_outcome, error_from
+from spark_on_k8s._errors import ConnectServerError, SparkOnK8SWarning, add_outcome, error_from
 from spark_on_k8s._progress import Progress
 
 # A process that is asked to stop does so within milliseconds, unless it is stuck.
@@ -127,8 +127,7 @@ class Call:
                 self.close()
         except BaseException as cause:  # an interruption, or a warning that the user made an error
             self.close()
-            if outcome := attach_outcome(cause, self._answer, self._operation):
-                cause.args = ("\n".join([*map(str, cause.args), outcome]),)
+            add_outcome(cause, self._answer, self._operation)
             raise
         finally:
             progress.finish()

@@ -49,8 +49,8 @@ class ConnectProfileError(ConnectError, ValueError):
     """A profile, or its file, is not valid."""
 
 
-def attach_outcome(error: BaseException, failure: dict[str, Any], operation: str) -> str:
-    """Puts what `failure` knows on `error`, and gives the lines that say what is left in the cluster."""
+def add_outcome(error: BaseException, failure: dict[str, Any], operation: str) -> None:
+    """Puts what `failure` knows on `error`, whose message then says what is left in the cluster."""
     from spark_on_k8s._handle import ConnectServerHandle, Run
 
     handle = ConnectServerHandle._trusted(failure["server"]) if failure.get("server") else None
@@ -69,13 +69,14 @@ def attach_outcome(error: BaseException, failure: dict[str, Any], operation: str
     lines = []
     if run and cleanup:
         lines.append(f"Driver {run.driver_pod}, cleanup {cleanup.status}: {cleanup.reason}.")
-    if run and operation != "locate" and (cleanup is None or cleanup.status != "requested"):
+    if run and (cleanup is None or cleanup.status != "requested"):
         if operation == "up":
             arguments = f"{failure['name']!r}, namespace={run.namespace!r}"
             lines.append(f"To delete the server: spark_on_k8s.down({arguments})")
         elif operation == "create":
             lines.append(f"To delete it: spark-on-k8s app delete -n {run.namespace} --app-id {run.app_id}")
-    return "\n".join(lines)
+    if lines:
+        error.args = ("\n".join([*map(str, error.args), *lines]),)
 
 
 def error_from(failure: dict[str, Any], operation: str) -> BaseException:
@@ -94,6 +95,6 @@ def error_from(failure: dict[str, Any], operation: str) -> BaseException:
     else:
         error = ConnectServerTimeout() if code == "timeout" else ConnectServerError()
     vars(error)["code"] = code
-    outcome = attach_outcome(error, failure, operation)
-    error.args = ("\n".join(filter(None, [message, *failure.get("explanations", ()), outcome])),)
+    error.args = ("\n".join([message, *failure.get("explanations", ())]),)
+    add_outcome(error, failure, operation)
     return error

@@ -8,7 +8,8 @@ import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge import ask, hold, local_python
+from spark_on_k8s._bridge import Call, ask, hold, local_python
+from spark_on_k8s._errors import add_outcome
 from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s._progress import Progress, choose_progress
 from spark_on_k8s._reports import Deletion
@@ -85,6 +86,11 @@ def _key(answer: dict[str, Any]) -> _Key:
     return os.getpid(), answer["cluster"], answer["namespace"], answer["name"]
 
 
+def _profile(tunnel: Call, link: dict[str, Any], selection: dict[str, Any]) -> TunnelProfile:
+    server = ConnectServerHandle._trusted(link["server"])._seen_in(selection)
+    return TunnelProfile(**link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel)
+
+
 def session(
     name: str | None = None,
     *,
@@ -144,15 +150,17 @@ def session(
 
         tunnel, link = hold("up", request, display)
         try:
-            server = ConnectServerHandle._trusted(link["server"])._seen_in(selection)
-            profile = TunnelProfile(**link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel)
-            if held:
-                held.move_to(profile)
+            if held and held.serves(link["server"], attach, local_port):
+                tunnel.close()  # the server was only out of sight, and the session may still live
+            elif held:
+                held.move_to(_profile(tunnel, link, selection))
             else:
-                held = _held[_key(link)] = _Held({**selection, "namespace": link["namespace"]}, profile)
+                where = {**selection, "namespace": link["namespace"]}
+                held = _held[_key(link)] = _Held(where, _profile(tunnel, link, selection))
             spark = held.live_session(display)
-        except BaseException:
+        except BaseException as cause:
             tunnel.close()
+            add_outcome(cause, link, "up")
             raise
         spark._runtime = link["runtime"]
         return spark

@@ -24,7 +24,7 @@ def _session_class() -> type[Session]:
     except ImportError as error:
         raise ConnectError(
             f"a session needs PySpark 4's Connect client, which could not be imported ({error}); "
-            f"to install it: {sys.executable} -m pip install 'spark-on-k8s[connect]'"
+            f"to install it: {sys.executable} -m pip install 'pyspark-client>=4,<5'"
         ) from error
     return Session
 
