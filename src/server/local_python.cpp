@@ -78,7 +78,8 @@ void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Prog
         "python_skew",
         fmt::format(
             "Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. "
-            "For a matching one: conda create -n spark -c conda-forge python={} pyspark={} ipykernel",
+            "For a matching one: conda create -n spark -c conda-forge python={} pyspark={} grpcio "
+            "grpcio-status googleapis-common-protos zstandard ipykernel",
             minor_version(python.version), remote, remote, minor_version(runtime.spark_version)));
   }
   Strings absent;
