@@ -14,8 +14,8 @@ namespace sok::kube {
 class Entry {
  public:
   Entry() = default;
-  Entry(std::shared_ptr<const Document> file, std::string path, const Json& value)
-      : file_(std::move(file)), path_(std::move(path)), value_(value) {}
+  Entry(std::shared_ptr<const Document> file, std::string path, Json value)
+      : file_(std::move(file)), path_(std::move(path)), value_(std::move(value)) {}
 
   [[nodiscard]] const Json& field(std::string_view key) const { return at(value_, key); }
   [[nodiscard]] std::string text(std::string_view key) const;

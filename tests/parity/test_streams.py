@@ -102,8 +102,11 @@ def test_a_page_that_expires_leaves_no_stale_pod_behind(gateway, robot, unplaced
 def test_a_hung_stream_ends_with_the_timeout(gateway, robot, server, unplaced, part, command):
     gateway.script = on(part, lambda exchange: exchange.hang())
     receipt = server.receipt if part in ("/log", "/portforward") else unplaced
-    robot(f"connect server {command} --timeout=3", receipt, code=5, timeout=14)
-    assert count(gateway, part) > 0
+    for seconds in (1.5, 10):  # a busy machine may need longer to get as far as the request
+        robot(f"connect server {command} --timeout={seconds}", receipt, code=5, timeout=seconds + 12)
+        if count(gateway, part):
+            return
+    pytest.fail("the request was never made")
 
 
 @pytest.mark.parametrize(("part", "command"), [("/log", ["server", "logs"]), ("/portforward", ["sql"])])
@@ -124,9 +127,9 @@ def test_a_followed_log_outlasts_the_timeout_and_reports_a_cut(world, gateway, c
         cli = client(
             gateway.cluster | {"server": f"https://127.0.0.1:{relay.port}"}, {"token": world.values["TOKEN"]}
         )
-        follow = cli.start("connect server logs --follow --timeout=3", server.receipt)
+        follow = cli.start("connect server logs --follow --timeout=5", server.receipt)
         follow.expect("Connect server started")
-        time.sleep(3)
+        time.sleep(5)
         assert follow.process.poll() is None
     with follow:
         assert follow.wait() == 1
@@ -160,13 +163,13 @@ def test_a_refused_tunnel_names_the_cause_at_once(gateway, robot, server, fault,
 
 
 class Doorman:
-    """A script that lets one token in, as the real service account."""
+    """A script that lets the given tokens in, as the real service account."""
 
-    def __init__(self, world, token):
-        self.real, self.token, self.refused = world.values["TOKEN"], token, 0
+    def __init__(self, world, *tokens):
+        self.real, self.tokens, self.refused = world.values["TOKEN"], tokens, 0
 
     def __call__(self, exchange):
-        if exchange.headers["Authorization"] == f"Bearer {self.token}":
+        if exchange.headers["Authorization"].removeprefix("Bearer ") in self.tokens:
             exchange.headers.replace_header("Authorization", f"Bearer {self.real}")
         else:
             self.refused += 1
@@ -191,7 +194,7 @@ def test_a_held_tunnel_renews_an_expired_plugin_token_before_it_is_refused(
         time.sleep(4)
         before = len(plugin.calls)
         plugin.answer(token="second", seconds=3600)
-        doorman.token = "second"
+        doorman.tokens = ["second"]
         assert query() and query()
     assert (len(plugin.calls) - before, doorman.refused) == (1, 0)
 
@@ -201,7 +204,7 @@ def test_a_held_tunnel_renews_a_revoked_plugin_token_once(world, gateway, client
     gateway.script = doorman = Doorman(world, "first")
     with held_tunnel(client(gateway.cluster, plugin.user()), server) as query:
         plugin.answer(token="second")
-        doorman.token = "second"
+        doorman.tokens = ["second"]
         gateway.cut()  # so that the watch meets the refusal too
         assert query() and query()
     assert len(plugin.calls) == 2 and doorman.refused > 0
@@ -212,18 +215,24 @@ def test_a_held_tunnel_follows_a_token_file(world, gateway, client, server, tmp_
     gateway.script = doorman = Doorman(world, "first")
     with held_tunnel(client(gateway.cluster, {"tokenFile": "token"}), server) as query:
         replace(tmp_path / "token", "second")
-        doorman.token = "second"
+        doorman.tokens = ["second"]
         assert query()
 
 
 def test_a_held_tunnel_takes_up_the_oidc_token_that_kubectl_renewed(world, gateway, client, server):
     expiry = int(time.time()) + 15
     first, second = jwt(exp=expiry), jwt(exp=expiry + 3600)
-    gateway.script = doorman = Doorman(world, first)
-    with held_tunnel(client(gateway.cluster, oidc(first)), server) as query:
+    doorman = Doorman(world, first, second)
+
+    def renew_on_first_request(exchange):
+        gateway.script = doorman
         client(gateway.cluster, oidc(second))
+        doorman(exchange)
+
+    gateway.script = renew_on_first_request
+    with held_tunnel(client(gateway.cluster, oidc(first)), server) as query:
         time.sleep(max(0, expiry - 10 - time.time()))
-        doorman.token = second
+        doorman.tokens = [second]
         assert query()
 
 
