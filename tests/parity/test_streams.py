@@ -56,7 +56,7 @@ DRIVER_WATCH = "watch=true metadata.name"
 
 @pytest.fixture
 def unplaced(cluster, robot):
-    robot("connect server create --receipt-file server.json", *cluster.unplaced)
+    robot("connect server create --timeout=2m --receipt-file server.json", *cluster.unplaced)
     yield "server.json"
     robot("connect server delete server.json")
 
@@ -122,15 +122,18 @@ def test_a_proxys_page_is_not_printed_as_a_log(gateway, robot, server):
     assert not done.stdout and "Bad Gateway" in done.stderr
 
 
-def test_a_followed_log_outlasts_the_timeout_and_reports_a_cut(world, gateway, client, server):
-    with Relay(("127.0.0.1", int(gateway.url.rsplit(":", 1)[1]))) as relay:
-        cli = client(
-            gateway.cluster | {"server": f"https://127.0.0.1:{relay.port}"}, {"token": world.values["TOKEN"]}
-        )
-        follow = cli.start("connect server logs --follow --timeout=5", server.receipt)
-        follow.expect("Connect server started")
+def test_a_followed_log_outlasts_the_timeout_and_reports_a_cut(cluster, world, client, server):
+    with Relay(world.upstream.address.split(":")) as relay:
+        route = {
+            "server": f"https://127.0.0.1:{relay.port}",
+            "tls-server-name": "kubernetes",
+            "certificate-authority-data": world.values["CA_DATA"],
+        }
+        cli = client(route, {"token": world.values["TOKEN"]})
+        follow = cli.start("connect server logs --follow --tail=1 --timeout=5", server.receipt)
+        follow.expect("\n")
         time.sleep(5)
-        assert follow.process.poll() is None
+        assert follow.stdout and follow.process.poll() is None, follow.stderr
     with follow:
         assert follow.wait() == 1
     assert "lost the connection" in follow.stderr

@@ -6,7 +6,7 @@ from string import Template
 
 import pytest
 
-from parity.case import NO_CA, Case, pair
+from parity.case import NO_CA, TOKEN, Case, pair
 from parity.cases import CASES
 from parity.configs import Plugin
 from parity.trial import Trial
@@ -50,6 +50,15 @@ def test_a_create_a_watch_and_a_delete_get_through(cluster, world, case, tmp_pat
     assert "deleted" in wait.stderr
     assert len(re.findall(r"limit=.*metadata.name", wait.stderr)) == 1, "a second list told it, not the watch"
     trial.assert_no_secret(wait.stderr)
+
+
+def test_a_named_server_keeps_no_secret_on_disk(cluster, world, server, tmp_path):
+    proxy = {"proxy-url": "http://me:$PASSWORD@$HTTP_LOGIN"}
+    trial = Trial(world, Case("", via="HTTP_LOGIN", cluster=proxy, user=pair("ALICE") | TOKEN), tmp_path)
+    trial.ours(
+        "connect run", "kept", "-n", server.namespace, "--attach", server.app_id, "--", "/usr/bin/env", code=0
+    )
+    assert list(tmp_path.rglob("receipt.json"))
 
 
 def test_the_audit_log_shows_the_same_impersonation(cluster, world, tmp_path):

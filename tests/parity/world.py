@@ -48,12 +48,12 @@ class World(contextlib.ExitStack):
         self._add_routes()
         for namespace in (self.main, self.other):
             self.admit(namespace)
-            self.cluster.admin("connect server create -n", namespace, *self.cluster.unplaced)
+            self.cluster.admin("connect server create --timeout=2m -n", namespace, *self.cluster.unplaced)
 
     def admit(self, namespace):
         users = [word for name in ("ALICE", "ROBOT") for word in ("--user", self.values[name])]
         self.cluster.admin(
-            "namespace setup --user user -n", namespace, *users, "--group", self.values["TEAM"]
+            "namespace setup --timeout=2m --user user -n", namespace, *users, "--group", self.values["TEAM"]
         )
 
     def kubectl(self, *arguments, env, **options):
