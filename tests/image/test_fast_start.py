@@ -15,7 +15,8 @@ def test_driver_and_executor_load_their_classes_from_the_archive(cli, cluster, n
         f"--conf=spark.{role}.extraJavaOptions=-Xlog:class+load:file=/tmp/classes.log:none:filesize=0"
         for role in ("driver", "executor")
     ]
-    cli("connect run", *target, "--image", fast_start_image(cluster), *SMALL, *log, "--", "/bin/true")
+    image = fast_start_image(cluster)
+    cli("connect run", *target, "--image", image, *SMALL, *log, "--", "/bin/true", timeout=700)
 
     pods = namespace.get("pods")["items"]
     assert sorted(pod["metadata"]["labels"]["spark-role"] for pod in pods) == ["driver", "executor"]

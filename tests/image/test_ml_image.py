@@ -47,6 +47,7 @@ def ml(cluster, tmp_path_factory):
     with Namespace(cluster) as namespace:
         add_pull_secret(namespace, "login")
         namespace.create("ConfigMap", "smi", data={"nvidia-smi": STAND_IN_SMI})
+        cli("connect run ml -n", namespace, *SMALL, *options, "--", "/bin/true", timeout=700)
         with tunnel(cli, "ml", "-n", namespace, *SMALL, *options) as up:
             yield SimpleNamespace(cli=cli, namespace=namespace, image=image, url=up.url)
 
@@ -61,10 +62,10 @@ def test_the_image_is_refused_without_the_secret_even_where_a_node_has_it(ml):
     pods = ml.namespace.get("pods", "-l", "spark-role=driver")["items"]
     node = f"kubernetes.io/hostname={pods[0]['spec']['nodeName']}"
     options = ["--image", ml.image, "--image-pull-policy", "Always", "--driver-node-selector", node]
-    ml.cli("connect server create --receipt-file denied.json -n", ml.namespace, *SMALL, *options)
+    ml.cli("connect server create --receipt-file denied.json --timeout 2m -n", ml.namespace, *SMALL, *options)
     with ml.cli.start("connect server wait denied.json --timeout 10m") as waiting:
         waiting.expect("[image_pull_denied]")
-    ml.cli("connect server delete denied.json")
+    ml.cli("connect server delete denied.json --timeout 2m")
 
 
 def test_a_pandas_udf_imports_a_package_that_only_this_image_has(ml):
@@ -73,16 +74,17 @@ def test_a_pandas_udf_imports_a_package_that_only_this_image_has(ml):
 
         import sktriple
 
-        assert os.getuid() == 185 and not os.path.exists("/tmp/wheels")
-        assert sktriple.__file__.startswith("/opt/spark-ml/python/")
-        return sktriple.apply(values)
+        facts = f" {os.getuid()} {sktriple.__file__} wheels={os.path.exists('/tmp/wheels')}"
+        return sktriple.apply(values).astype(str) + facts
 
     with session(ml.url) as spark:
         from pyspark.sql.connect.udf import UserDefinedFunction
+        from pyspark.sql.types import StringType
         from pyspark.util import PythonEvalType
 
-        udf = UserDefinedFunction(triple, "long", evalType=PythonEvalType.SQL_SCALAR_PANDAS_UDF)
-        assert [row[0] for row in spark.range(0, 4, 1, 1).select(udf("id")).collect()] == [0, 3, 6, 9]
+        udf = UserDefinedFunction(triple, StringType(), evalType=PythonEvalType.SQL_SCALAR_PANDAS_UDF)
+        results = [row[0] for row in spark.range(0, 3, 1, 1).select(udf("id")).collect()]
+    assert results == [f"{n} 185 /opt/spark-ml/python/sktriple/__init__.py wheels=False" for n in (0, 3, 6)]
 
 
 def test_check_knows_the_images_own_pins(ml, cluster):

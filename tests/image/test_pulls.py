@@ -13,7 +13,7 @@ def test_wait_names_each_reason_for_a_failed_pull_as_it_happens(cli, cluster, na
     }
     for code, options in cases.items():
         cli(
-            f"connect server create --receipt-file {code}.json -n",
+            f"connect server create --receipt-file {code}.json --timeout 2m -n",
             namespace,
             "--image",
             image,
