@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import datetime
 import io
 import json
 import operator
 import os
 import queue
-import subprocess
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, SupportsIndex, cast
 
-from spark_on_k8s._binary import binary_path
 from spark_on_k8s._errors import ConnectServerError, SparkOnK8SWarning, add_outcome, error_from
 from spark_on_k8s._progress import Progress
 
@@ -38,7 +35,7 @@ class Secret(str):
 def _encode(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, datetime.timedelta):
+    if hasattr(value, "total_seconds"):
         return round(value.total_seconds())
     if isinstance(value, Mapping):
         return dict(value)
@@ -85,6 +82,11 @@ class Call:
     """One run of the executable. For a tunnel, it goes on after the result until `close()`."""
 
     def __init__(self, operation: str, request: Mapping[str, object], *, lasting: bool = False) -> None:
+        import subprocess  # here, so that importing the package stays quick
+
+        from spark_on_k8s._binary import binary_path
+
+        self._program = binary_path()
         self._operation = operation
         self._owner = os.getpid()
         self._events: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
@@ -101,7 +103,7 @@ class Call:
             fields = {**request, "operation": operation, "terminal": terminal[0] if terminal else None}
             self._request = Secret(json.dumps(fields, default=_encode, allow_nan=False) + "\n")
             self._process = subprocess.Popen(
-                [binary_path(), "bridge"],
+                [self._program, "bridge"],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -136,7 +138,7 @@ class Call:
         if self._answer:
             raise error_from(self._answer, self._operation)
         raise ConnectServerError(
-            f"{binary_path()} ended with code {self._process.returncode} before it answered; "
+            f"{self._program} ended with code {self._process.returncode} before it answered; "
             "its standard error may say why"
         )
 

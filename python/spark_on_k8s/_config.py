@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
-from datetime import timedelta
-from typing import Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 from spark_on_k8s._bridge import ask
+
+if TYPE_CHECKING:
+    from datetime import timedelta
 
 Cpu: TypeAlias = "int | float | str"
 """Cores, or a quantity such as "500m"."""

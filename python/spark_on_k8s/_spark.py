@@ -20,7 +20,7 @@ from spark_on_k8s._errors import ConnectError
 from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s.connect import ConnectProfile, TunnelProfile
 
-_RELEASE_SECONDS = 5
+_RELEASE_SECONDS = 20
 # gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
 _MAX_RECONNECT_PAUSE_MILLIS = 2000
 
