@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "cli/console.h"
 #include "plan/settings.h"
