@@ -56,11 +56,12 @@ int dispatch(Strings words, Console& console) {
       if (command.path == group + word) return execute(command, words, console);
     }
     if (next_words(group + word + " ").empty()) {
-      std::string hint = suggestion(word, next_words(group));
+      std::string hint;
       for (const Command& command : commands()) {
         if (command.path.ends_with(" " + word) && hint.empty())
           hint = fmt::format("; did you mean `{}`?", command.path);
       }
+      if (hint.empty()) hint = suggestion(word, next_words(group));
       fail_usage("unknown command \"{}{}\"{}", group, word,
                  hint.empty() ? "; see spark-on-k8s --help" : hint);
     }

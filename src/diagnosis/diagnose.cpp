@@ -144,6 +144,7 @@ Findings diagnose_executors(const Evidence& evidence) {
         current.emplace_back("executor_cannot_reach_driver", subject,
                              fmt::format("running for {} s, and the driver has seen no executor",
                                          seconds_running(evidence, pod)));
+        current.back().severity = Severity::warning;  // on a crowded node it may only be slow
       }
     }
   }

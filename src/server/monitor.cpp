@@ -48,10 +48,10 @@ void Monitor::wake() {
   change([] {});
 }
 
-void Monitor::wait_for_change(Millis limit, const Context& context) {
+bool Monitor::wait_for_change(Millis limit, const Context& context) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, context.stop(), context.remaining(limit), [&] { return fresh_; });
-  fresh_ = false;
+  return std::exchange(fresh_, false);
 }
 
 void Monitor::follow_driver(const std::stop_token& stop) {

@@ -18,8 +18,8 @@ class Monitor {
   enum class Scope { driver, all_pods };
   Monitor(kube::Api& api, Run run, Json driver, Scope scope);
 
-  // Returns on a change, on wake(), on an interruption, or after `limit`.
-  void wait_for_change(Millis limit, const Context& context);
+  // True after a change or wake(); false after `limit`, or when the context ends.
+  bool wait_for_change(Millis limit, const Context& context);
   void wake();
 
   // Copies the pods into `evidence`. The driver is null once it is gone.

@@ -32,25 +32,25 @@ Runtime Probe::attempt(const Context& context) {
 }
 
 void Probe::run(const Context& context) {
-  const auto retry_after = [&](const Error& error, Millis pause) {
-    {
-      const std::lock_guard lock(mutex_);
-      last_failure_ = error.what();
-    }
-    context.sleep(pause, "waiting for Spark");
-  };
   try {
-    while (!may_dial_) context.sleep(10ms, "waiting for the driver");
+    while (dial_pause_.load() == Millis::max()) context.sleep(5ms, "waiting for the driver");
     while (true) {
+      const auto dialled = Clock::now();
+      const auto note = [&](const Error& error) {
+        const std::lock_guard lock(mutex_);
+        last_failure_ = error.what();
+      };
       try {
         const Runtime runtime = attempt(context);
         const std::lock_guard lock(mutex_);
         runtime_ = runtime;
         break;
       } catch (const spark::Unreachable& error) {
-        retry_after(error, 250ms);
+        note(error);
+        while (Clock::now() - dialled < dial_pause_.load()) context.sleep(50ms, "waiting for Spark");
       } catch (const spark::SparkError& error) {  // such as the loss of the executor that had the task
-        retry_after(error, 1s);
+        note(error);
+        context.sleep(1s, "waiting for Spark");
       }
     }
   } catch (const Failure&) {

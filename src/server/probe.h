@@ -30,8 +30,8 @@ class Probe {
  public:
   Probe(spark::Target target, std::string app_id, Proof proof, std::function<void()> on_news);
 
-  // There is no use in dialling a driver that has not started.
-  void allow_dialling() { may_dial_ = true; }
+  // How long to pause after a dial that finds no server. Until this is called, it does not dial.
+  void dial_every(Millis pause) { dial_pause_ = pause; }
   [[nodiscard]] bool answered() const { return answered_; }
   // Nothing while it is still trying. Throws what ended it for good.
   std::optional<Runtime> result();
@@ -45,7 +45,7 @@ class Probe {
   std::string app_id_;
   Proof proof_;
   std::function<void()> on_news_;
-  std::atomic<bool> may_dial_ = false;
+  std::atomic<Millis> dial_pause_ = Millis::max();
   std::atomic<bool> answered_ = false;
   std::mutex mutex_;
   std::optional<Runtime> runtime_;

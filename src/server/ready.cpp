@@ -55,11 +55,12 @@ class Wait {
 
   Runtime run(const Context& context) {
     try {
-      while (true) {
+      for (bool changed = true;; changed = monitor_.wait_for_change(100ms, context)) {
         if (auto runtime = probe_.result()) return *runtime;
-        step(context);
-        monitor_.wait_for_change(100ms, context);
         context.check("waiting for the server");
+        link_.check();
+        if (changed || Clock::now() >= next_evidence_) step(context);
+        progress_.stage(stage_);
       }
     } catch (Failure& failure) {
       if (failure.code == ErrorCode::timeout) failure = Failure(ErrorCode::timeout, describe_timeout());
@@ -77,15 +78,17 @@ class Wait {
     if (kube::is_deleting(driver) && diagnosis::disruption(driver).empty()) {
       fail(ErrorCode::operation, "server {} is being deleted", handle_.run.app_id);
     }
-    if (diagnosis::is_running(driver) && !by_design_) probe_.allow_dialling();
-    link_.check();
+    // Each dial costs the API server and the kubelet a handshake, and Connect opens only after the
+    // driver has asked for executors.
+    if (diagnosis::is_running(driver) && !by_design_)
+      probe_.dial_every(evidence_.executors.empty() ? 1000ms : 250ms);
 
     evidence_.now = unix_now();
     if (stopped || Clock::now() >= next_evidence_) {
       diagnosis::read_events_and_log(api_, evidence_, context);
       next_evidence_ = Clock::now() + kEvidenceInterval;
     }
-    if (!stopped) progress_.stage(stage_ = stage_of(evidence_, probe_.answered()));
+    stage_ = stage_of(evidence_, probe_.answered());
     findings_ = diagnosis::diagnose(evidence_);
     if (by_design_) findings_.push_back(*by_design_);
     report_findings();

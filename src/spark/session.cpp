@@ -98,6 +98,18 @@ class Session::Channel {
     std::string message = status.error_message();
     if (!target_.token.empty()) message = replace_all(message, target_.token, kRedacted);
     message = redact(message);
+    // No retry gets past these two.
+    if (contains(message, "wrong version number")) {
+      fail(ErrorCode::operation,
+           "{} does not speak TLS; for a tunnel or a server of this tool, set tls = false in the profile",
+           url);
+    }
+    if (contains(message, "certificate verify failed") || contains(message, "is not in peer certificate")) {
+      fail(
+          ErrorCode::operation,
+          "the certificate of {} is not trusted (for a private CA, set GRPC_DEFAULT_SSL_ROOTS_FILE_PATH): {}",
+          url, message);
+    }
     if (code == grpc::UNAVAILABLE)
       throw Unreachable(fmt::format("no answer from Spark at {}: {}", url, message));
     if (code == grpc::UNAUTHENTICATED || code == grpc::PERMISSION_DENIED) {

@@ -17,9 +17,13 @@ def drivers(namespace):
     return [pod["metadata"] for pod in namespace.get("pods", "-l", "spark-role=driver")["items"]]
 
 
-def start_unplaced(cli, cluster, namespace, *more):
-    """Leaves the name `a` with a server that never starts, and gives the document."""
-    return cli.json("connect up a --timeout 2 -n", namespace, *cluster.unplaced, *more, code=5)
+def up_until_stuck(cli, namespace, *options):
+    """Runs `up a` on a server that no node takes, presses Ctrl-C, and gives the server."""
+    with cli.start("connect up a -o json -n", namespace, *options) as up:
+        up.expect("unschedulable_selector")
+        assert up.interrupt() == 130
+        assert f"connect down a -n {namespace}" in up.stderr
+        return up.document()["server"]
 
 
 def test_run_rm_answers_and_leaves_nothing(cli, cluster, namespace):
@@ -164,11 +168,8 @@ def test_two_ups_at_once_make_one_server(cli, cluster, namespace):
 
 
 def test_other_options_need_replace(cli, cluster, namespace):
-    first = start_unplaced(cli, cluster, namespace, "--driver-memory", "2g")["server"]
-    same = cli.json(
-        "connect up a --timeout 2 --driver-memory 2048 --executor-memory 1Gi -n", namespace, code=5
-    )
-    assert same["server"] == first
+    first = up_until_stuck(cli, namespace, *cluster.unplaced, "--driver-memory", "2g")
+    assert up_until_stuck(cli, namespace, "--driver-memory", 2048, "--executor-memory", "1Gi") == first
     refused = cli(
         "connect up a --driver-memory 3g --conf spark.my.password=hunter2 -n", namespace, code=1
     ).stderr
@@ -178,7 +179,7 @@ def test_other_options_need_replace(cli, cluster, namespace):
     cli("connect up a --replace --executors 0 -n", namespace, code=2)
     assert [pod["uid"] for pod in drivers(namespace)] == [first["run"]["driver_uid"]]
 
-    second = cli.json("connect up a --timeout 10 --replace --executors 3 -n", namespace, code=5)["server"]
+    second = up_until_stuck(cli, namespace, "--replace", "--executors", 3)
     (pod,) = namespace.get("pods")["items"]
     assert pod["metadata"]["uid"] == second["run"]["driver_uid"] != first["run"]["driver_uid"]
     assert {"spark.driver.memory=2048m", "spark.executor.instances=3"} <= set(
@@ -191,7 +192,7 @@ def test_other_options_need_replace(cli, cluster, namespace):
 
 def test_names_are_apart_by_namespace_and_never_found_by_label(cli, cluster, namespace):
     theirs = cli.json("connect server create --name a -n", namespace, *cluster.unplaced)["server"]
-    assert start_unplaced(cli, cluster, namespace)["server"] != theirs
+    assert up_until_stuck(cli, namespace, *cluster.unplaced) != theirs
     assert f"--namespace {namespace}" in cli("connect server status a", code=4).stderr
     assert f"--namespace {namespace}" in cli("connect down a", code=4).stderr
     cli("connect down a -n", namespace)
@@ -200,12 +201,7 @@ def test_names_are_apart_by_namespace_and_never_found_by_label(cli, cluster, nam
 
 def test_an_attached_server_is_deleted_only_with_force(cli, cluster, namespace):
     theirs = cli.json("connect server create -n", namespace, *cluster.unplaced)["server"]
-    assert (
-        cli.json("connect up a --timeout 2 -n", namespace, "--attach", theirs["run"]["app_id"], code=5)[
-            "server"
-        ]
-        == theirs
-    )
+    assert up_until_stuck(cli, namespace, "--attach", theirs["run"]["app_id"]) == theirs
     for command in ("connect down a", "connect server delete a", "connect up a --replace --image other"):
         assert "--force" in cli(command, "-n", namespace, code=1).stderr
     assert len(namespace.remains()) == 3
@@ -215,7 +211,7 @@ def test_an_attached_server_is_deleted_only_with_force(cli, cluster, namespace):
 
 def test_options_that_the_cluster_refused_do_not_stick(cli, cluster, namespace):
     cli("connect up a --service-account nobody -n", namespace, *cluster.unplaced, code=1)
-    assert start_unplaced(cli, cluster, namespace)["server"]
+    assert up_until_stuck(cli, namespace, *cluster.unplaced)
 
 
 def test_without_an_image_up_matches_the_local_pyspark(cli, cluster, namespace):

@@ -51,7 +51,7 @@ class Background:
     def _read(self, name):
         for line in getattr(self.process, name):
             setattr(self, name, getattr(self, name) + line)
-            if name == "stdout" and line == "}\n":
+            if name == "stdout" and line == "}\n" and self.stdout.startswith("{"):
                 self._documents.put(json.loads(self.stdout))
         if name == "stdout":
             self._documents.put(None)
