@@ -45,6 +45,7 @@ Json remove_current(kube::Api& api, const NameStore& store, const Current& curre
   try {
     wait_until_gone(api, run, context);
   } catch (Failure& failure) {
+    if (deletion["status"] == "absent") deletion["message"] = "the driver is gone; what it owned may remain";
     failure.details["deletion"] = deletion;
     throw;
   }
@@ -61,8 +62,7 @@ class Startup {
   std::pair<NameRecord, Handle> ensure_server() {
     const Descriptor lock = store_.lock(context_);
     const std::optional<NameRecord> record = store_.record();
-    const std::optional<Current> current =
-        record ? std::optional(look_up(api_, store_, *record, context_)) : std::nullopt;
+    const std::optional<Current> current = record ? std::optional(find(*record)) : std::nullopt;
     if (!request_.attach_app_id.empty()) return attach(current);
     if (!current) return create(prepare(request_.options), std::nullopt);
 
@@ -87,6 +87,17 @@ class Startup {
   }
 
  private:
+  // If the cluster cannot be asked, the failure still tells which server the name stands for.
+  [[nodiscard]] Current find(const NameRecord& record) const {
+    try {
+      return look_up(api_, store_, record, context_);
+    } catch (const Failure&) {
+      if (const auto handle = store_.handle(record); handle && request_.on_identified)
+        request_.on_identified(*handle);
+      throw;
+    }
+  }
+
   // Every check that needs no cluster, before the old server is touched.
   [[nodiscard]] NameRecord prepare(plan::ServerOptions options) const {
     options.set("namespace", store_.namespace_name());

@@ -94,10 +94,17 @@ Json delete_driver(kube::Api& api, const Json& driver, const Context& context) {
 }
 
 void wait_until_gone(kube::Api& api, const Run& run, const Context& context) {
+  std::string waiting;
   for (Millis pause = 100ms;; pause = std::min<Millis>(pause + 20ms, 1s)) {
-    const std::string remnant = first_remnant(api, run, context);
-    if (remnant.empty()) return;
-    context.sleep(pause, "waiting for Kubernetes to remove " + remnant);
+    try {
+      const std::string remnant = first_remnant(api, run, context);
+      if (remnant.empty()) return;
+      waiting = "waiting for Kubernetes to remove " + remnant;
+    } catch (const Error& error) {
+      // When time runs out within a poll, what is still there says more than which request it was.
+      if (error.code != ErrorCode::timeout || waiting.empty()) throw;
+    }
+    context.sleep(pause, waiting);
   }
 }
 

@@ -10,7 +10,7 @@ from faults.trial import FAULTS, Trial, attempt, each_fault, expect_failure, lab
 from support.cli import eventually
 from support.proxy import Upstream
 
-BACKGROUND = {"WATCH driver", "WATCH executors", "LIST events"}
+BACKGROUND = {"WATCH driver", "WATCH executors", "LIST events", "TAIL log"}
 
 
 def hold_the_tunnel(run):

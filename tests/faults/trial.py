@@ -80,6 +80,8 @@ def label_of(exchange):
     resource = path.split("/", 5)[5]
     if exchange.method == "POST":
         return APP_ID.sub("ID", f"POST {resource}/{exchange.json['metadata']['name']}")
+    if resource.endswith("/log"):
+        return "TAIL log"
     if "/" in resource:
         return APP_ID.sub("ID", f"{'OPEN' if 'Upgrade' in exchange.headers else exchange.method} {resource}")
     subject = "executors" if "executor" in query else "driver" if resource == "pods" else resource
@@ -102,7 +104,7 @@ class Run:
         if label == self._after:  # a retry
             return next(step for step in reversed(self.steps) if step.label == label)
         # How often a poll repeats is a matter of timing, and when a watch starts is too.
-        background = label.startswith(("LIST", "WATCH"))
+        background = label.startswith(("LIST", "WATCH", "TAIL"))
         polled = background or self._after.startswith("DELETE")
         after = "" if background else self._after
         step = Step(label, after, 0 if polled else self._repeats[label, after])

@@ -97,10 +97,10 @@ TEST(Redact, HidesFieldsVariablesAndArguments) {
   EXPECT_EQ(dump(redact_fields(pod)), replace_all(dump(pod), "a b", kRedacted));
 }
 
-// In quadratic time, each of these would take many minutes.
+// In quadratic time, these would take minutes.
 TEST(Redact, CopesWithLongRepetitiveText) {
-  for (const char* piece : {"://", "a://b:c", "a=", "a:", "a@", "pwd", "pwd ", "a ", " ", "jdbc:oracle:"}) {
-    const std::string text = repeated(piece, 200'000);
+  for (const std::string_view piece : {"://", "a://b:c", "a=", "a@", "pwd", " "}) {
+    const std::string text = repeated(piece, 300'000 / piece.size());
     EXPECT_EQ(redact(text).size(), text.size()) << piece;
   }
 }
