@@ -177,28 +177,13 @@ Findings diagnose_executors(const Evidence& evidence) {
   return current;
 }
 
-// The driver only warns of it, since Connect is on its classpath anyway. Every executor then fails.
-std::optional<Finding> missing_server_jar(const Evidence& evidence, const Subject& subject) {
-  const Json& arguments = member(spark_container(evidence.driver), "args");
-  const std::string jar = arguments.empty() ? "" : scalar_text(arguments.back());
-  if (!jar.starts_with("local://")) return std::nullopt;
-  for (const auto& line : evidence.driver_log) {
-    if (contains(line, fmt::format("Local jar {} does not exist", jar.substr(8))))
-      return Finding("server_jar_missing", subject, line);
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Findings diagnose(const Evidence& evidence) {
   const Json& driver = evidence.driver;
   const Subject subject{"driver", kube::name_of(driver)};
   Findings all;
-  if (auto finding = missing_server_jar(evidence, subject)) {
-    finding->fatal = true;
-    all.push_back(*finding);
-  } else if (has_stopped(driver) || !disruption(driver).empty()) {
+  if (has_stopped(driver) || !disruption(driver).empty()) {
     all.push_back(explain_stop(driver, evidence.driver_log, subject));
     all.back().fatal = true;
     if (all.back().code == "executor_crashed") append(all, diagnose_executors(evidence));

@@ -64,6 +64,7 @@ const Rules kPullRules = {
 
 // The more specific come first.
 const Rules kExitRules = {
+    {"server_jar_missing", {{"spark-on-k8s: the image has no file"}}},
     {"package_unresolved", {{"unresolved dependency"}, {"download failed: "}}},
     {"connect_missing",
      {{"Failed to load class", "SparkConnectServer"},

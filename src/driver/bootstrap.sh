@@ -3,6 +3,11 @@
 # image's entrypoint onwards sources it; it acts in spark-class, the last one before the JVM.
 if [[ ${0##*/} == spark-class ]]; then
   unset BASH_ENV
+  # Spark would say nothing of it, and run the Connect server that it has anyway.
+  if [[ -n ${SPARK_ON_K8S_SERVER_JAR:-} && ! -f $SPARK_ON_K8S_SERVER_JAR ]]; then
+    echo "spark-on-k8s: the image has no file $SPARK_ON_K8S_SERVER_JAR" >&2
+    exit 1
+  fi
   spark_on_k8s_jar=/var/spark-on-k8s/extension.jar
   # A Spark command started later with `kubectl exec` must not rewrite the jar under the running driver.
   if [[ ! -s $spark_on_k8s_jar ]] && ! base64 -d <<<"${SPARK_ON_K8S_EXTENSION:?}" >"$spark_on_k8s_jar"; then

@@ -157,6 +157,8 @@ void add_driver_variables(const ServerConfig& config, Json& pod) {
   add_variable(pod, "BASH_ENV", fmt::format("{}/bootstrap.sh", kFilesFolder));
   add_variable(pod, "SPARK_ON_K8S_JAVA_OPTIONS", join(kJavaOptions, " ") + " -XX:InitialRAMPercentage=25");
   add_variable(pod, kExtensionVariable, driver::extension_jar_base64());
+  if (!config.server_jar.empty())
+    add_variable(pod, "SPARK_ON_K8S_SERVER_JAR", replace_all(config.server_jar, "local://", ""));
   if (config.idle_timeout)
     add_variable(pod, "SPARK_ON_K8S_IDLE_SECONDS", std::to_string(*config.idle_timeout));
 }

@@ -18,10 +18,11 @@ bool is_pulling(const diagnosis::Evidence& evidence) {
   return reasons.contains("Pulling") && !reasons.contains("Pulled");
 }
 
-std::string stage_of(const diagnosis::Evidence& evidence, bool answered) {
+std::string stage_of(const diagnosis::Evidence& evidence, Proof proof, bool answered) {
   if (at(evidence.driver, "spec/nodeName").is_null()) return "waiting for a node";
   if (!diagnosis::is_running(evidence.driver))
     return is_pulling(evidence) ? "pulling the image" : "scheduled";
+  if (proof == Proof::identity) return "connecting";
   const diagnosis::ExecutorCounts counts(evidence.driver, evidence.executors);
   if (!answered && counts.running + counts.pending == 0) return "driver starting";
   if (evidence.unreadable.contains("the executors")) return "waiting for an executor";
@@ -49,6 +50,7 @@ class Wait {
         handle_(handle),
         link_(link),
         progress_(progress),
+        proof_(proof),
         by_design_(unreachable_by_design(handle, before, link.target().address.host)),
         monitor_(api, handle.run, before.driver(), Monitor::Scope::all_pods),
         probe_(link.target(), handle.run.app_id, proof, [this] { monitor_.wake(); }) {}
@@ -88,7 +90,7 @@ class Wait {
       diagnosis::read_events_and_log(api_, evidence_, context);
       next_evidence_ = Clock::now() + kEvidenceInterval;
     }
-    stage_ = stage_of(evidence_, probe_.answered());
+    stage_ = stage_of(evidence_, proof_, probe_.answered());
     findings_ = diagnosis::diagnose(evidence_);
     if (by_design_) findings_.push_back(*by_design_);
     report_findings();
@@ -122,6 +124,7 @@ class Wait {
   const Handle& handle_;
   Link& link_;
   Progress& progress_;
+  Proof proof_;
   std::optional<diagnosis::Finding> by_design_;
   diagnosis::Evidence evidence_;
   diagnosis::Findings findings_;

@@ -78,12 +78,18 @@ def test_many_connections_leak_nothing(up):
             connection.close()
         return busy
 
-    at_rest = holdings(up)
-    assert fifty_at_once()[1] >= at_rest[1] + 45
+    def settled():
+        before = holdings(up)
+        time.sleep(3)
+        return before == holdings(up) and before
+
+    # The first round also fills the small pool of idle API connections.
+    busy = fifty_at_once()
+    at_rest = eventually(settled)
+    assert busy[1] >= at_rest[1] + 50
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(drop, range(1000)))
-    # The client keeps up to four idle API connections, of three descriptors each.
-    eventually(lambda: holdings(up)[0] <= at_rest[0] + 12 and holdings(up)[1] <= at_rest[1])
+    eventually(lambda: all(now <= before for now, before in zip(holdings(up), at_rest, strict=True)))
     check_memory(up)
 
 
