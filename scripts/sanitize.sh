@@ -20,7 +20,8 @@ test_with() { # FOLDER PYTEST_ARGUMENT...
   local options="log_path=$folder/reports/report:external_symbolizer_path=$symbolizer"
   rm -rf "$folder/reports"
   mkdir "$folder/reports"
-  ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1 TSAN_OPTIONS=$options \
+  ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1 \
+    TSAN_OPTIONS=$options:suppressions=$PWD/scripts/thread-sanitizer.supp \
     SOK_BINARY=$folder/spark-on-k8s "$TOOLS/bin/python" -m pytest -q "${@:2}" || status=$?
   if [[ -n $(ls "$folder/reports") ]]; then
     cat "$folder"/reports/* >&2
