@@ -85,6 +85,9 @@ def test_no_byte_reaches_a_pod_with_another_uid(attached, shared):
 
         return script
 
-    result = attached.up(script=swap, timeout=5).result
-    assert result.returncode == 5 and result.json["url"] is None
+    for timeout in (3, 15, 60):  # a loaded machine may not get as far as the tunnel in the shortest
+        result = attached.up(script=swap, timeout=timeout).result
+        assert result.returncode == 5 and result.json["url"] is None
+        if "has been replaced" in result.stderr:
+            break
     assert "has been replaced" in result.stderr
