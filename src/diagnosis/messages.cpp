@@ -160,29 +160,34 @@ Finding explain_pull_failure(const std::string& message, const Subject& subject)
 
 Finding explain_exit(const Strings& log, const std::string& ending, const Subject& subject) {
   const bool driver = subject.role == "driver";
-  // Once Connect is up, the log fills with the failures of queries, which end no driver.
-  const auto started = std::find_if(log.begin(), log.end(), [](const auto& line) {
-    return contains(line, "Spark Connect server started");
-  });
-  const bool at_start = started == log.end() && log.size() < kLogTailLines;
-  Rules rules = kExitRules;
-  if (!driver) rules.push_back(kUnreachableRule);
-  if (driver && at_start) rules.push_back(kSettingRule);
-  for (const Rule& rule : rules) {
-    const auto line = std::find_if(log.begin(), log.end(), [&](const auto& text) {
-      return !is_stack_frame(text) && rule.matches(text);
-    });
-    if (line != log.end()) return {rule.code, subject, api_message(*line)};
+  const auto find = [&](Strings::const_iterator from, const Rule& rule) {
+    return std::find_if(from, log.end(),
+                        [&](const auto& line) { return !is_stack_frame(line) && rule.matches(line); });
+  };
+  for (const Rule& rule : kExitRules) {
+    if (const auto line = find(log.begin(), rule); line != log.end())
+      return {rule.code, subject, api_message(*line)};
   }
-  return {driver ? "driver_exited" : "executor_crashed", subject, ending + "\n" + last_words(log)};
+  // Once Connect is up, the log fills with the failures of queries, which end no driver.
+  const bool at_start =
+      log.size() < kLogTailLines && find(log.begin(), {"", {{"Spark Connect server started"}}}) == log.end();
+  const auto breakdown = find(log.begin(), {"", {{"DAGSchedulerEventProcessLoop failed"}}});
+  const Rule& rule = driver ? kSettingRule : kUnreachableRule;
+  if (const auto line = find(at_start || !driver ? log.begin() : breakdown, rule); line != log.end())
+    return {rule.code, subject, *line};
+  const std::string words = log.end() - breakdown > 1 ? breakdown[0] + "\n" + breakdown[1] : last_words(log);
+  return {driver ? "driver_exited" : "executor_crashed", subject, ending + "\n" + words};
 }
 
 Findings explain_executor_trouble(const Strings& driver_log, std::size_t since, const Subject& subject) {
   Findings findings;
+  bool refused = false;
   for (std::size_t i = driver_log.size(); i-- > since;) {
     const std::string& line = driver_log[i];
     if (contains(line, "KubernetesClientException")) {
-      if (auto refusal = explain_refusal(line, subject)) findings.push_back(std::move(*refusal));
+      // Spark asks again and again, so only the latest refusal still holds.
+      auto refusal = explain_refusal(line, subject);
+      if (refusal && !std::exchange(refused, true)) findings.push_back(std::move(*refusal));
     } else if (contains(line, "termination reason: OOMKilled") || contains(line, "possible container OOM")) {
       findings.emplace_back("oom_killed", subject, line);
     } else if (contains(line, "The API gave the following brief reason: Evicted")) {

@@ -70,7 +70,6 @@ void run_plan(Session& session, const wire::Plan& plan, const ResultHandlers& ha
 void ask_for_plain_batches(Session& session, const Context& context) {
   session.configure({{"spark.sql.execution.arrow.useLargeVarTypes", "false"},
                      {"spark.sql.execution.arrow.compression.codec", "none"},
-                     {"spark.sql.parser.escapedStringLiterals", "false"},
                      {"spark.connect.progress.reportInterval", "500ms"}},
                     context);
 }

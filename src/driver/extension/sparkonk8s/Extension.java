@@ -11,8 +11,11 @@ public final class Extension implements SparkSessionExtensionsProvider {
   @Override
   public Object apply(Object extensions) {
     String idleSeconds = System.getenv("SPARK_ON_K8S_IDLE_SECONDS");
-    if (!loaded.getAndSet(true) && idleSeconds != null) {
-      IdleStop.start(idleSeconds);
+    if (!loaded.getAndSet(true)) {
+      new ContextWatch().start();
+      if (idleSeconds != null) {
+        IdleStop.start(idleSeconds);
+      }
     }
     Function1<Object, Object> ruleForSession = session -> {
       Activity.observe(session);
