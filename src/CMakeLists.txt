@@ -16,8 +16,13 @@ add_custom_command(
   COMMAND ${FLATC} --cpp -o ${generated} arrow_message.fbs
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/spark
   DEPENDS spark/connect.proto spark/arrow_message.fbs)
-add_custom_target(sok_generated DEPENDS ${generated}/connect.pb.cc)
-add_library(sok_wire STATIC ${generated}/connect.pb.cc ${generated}/connect.grpc.pb.cc)
+add_custom_command(
+  OUTPUT ${generated}/pod_summary.pb.cc
+  COMMAND ${PROTOC} --cpp_out=${generated} pod_summary.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/kube
+  DEPENDS kube/pod_summary.proto)
+add_custom_target(sok_generated DEPENDS ${generated}/connect.pb.cc ${generated}/pod_summary.pb.cc)
+add_library(sok_wire STATIC ${generated}/connect.pb.cc ${generated}/connect.grpc.pb.cc ${generated}/pod_summary.pb.cc)
 add_dependencies(sok_wire sok_generated)
 target_include_directories(sok_wire SYSTEM PUBLIC ${generated})
 # NDEBUG must match the packaged gRPC's, whose classes change with it.
@@ -27,7 +32,7 @@ target_link_libraries(sok_wire PUBLIC grpc_static)
 
 add_subdirectory(driver)
 add_layer(base fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads ${LIBYAML})
-add_layer(kube sok_base CURL::libcurl ${WSLAY_LIBRARY})
+add_layer(kube sok_base sok_wire CURL::libcurl ${WSLAY_LIBRARY})
 add_layer(spark sok_base sok_wire)
 add_layer(plan sok_kube sok_driver)
 add_layer(diagnosis sok_plan)

@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "base/redact.h"
 #include "kube/http_text.h"
+#include "kube/pod_summary.h"
 
 namespace sok::kube {
 namespace {
@@ -166,10 +167,11 @@ std::string Api::list(const Collection& collection, const Selector& selector, co
   std::set<std::string> seen;
   std::string token;
   for (int restarts = 0;;) {
-    const Request request{.path =
-                              fmt::format("{}?limit={}{}{}", collection.path(), kPageSize, selector.query(),
-                                          token.empty() ? "" : "&continue=" + percent_encode(token))};
-    const Response response = send(request, context);
+    const Request request{
+        .path = fmt::format("{}?limit={}{}{}", collection.path(), kPageSize, selector.query(),
+                            token.empty() ? "" : "&continue=" + percent_encode(token)),
+        .preferred_type = selector.pod_summaries ? kProtobufType : ""};
+    Response response = send(request, context);
     if (response.status == 410 && !token.empty() && ++restarts <= 3) {  // the snapshot was compacted
       token.clear();
       if (on_restart) {
@@ -178,7 +180,9 @@ std::string Api::list(const Collection& collection, const Selector& selector, co
       }
       continue;
     }
-    Json page = object_in(request, response);
+    Json page = read_pod_summaries(response.body);
+    if (member(page, "kind") == "Status") response.body = dump(page);
+    if (member(page, "kind") != "PodList") page = object_in(request, response);
     if (!text_at(page, "kind").ends_with("List")) refuse(request, response);
     for (Json& item : page["items"]) {
       if (seen.insert(uid_of(item)).second) on_item(std::move(item));

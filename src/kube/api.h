@@ -35,6 +35,8 @@ bool is_owned_by(const Json& object, const std::string& owner_uid);
 struct Selector {
   std::string labels{};
   std::string fields{};
+  // For a list of many pods: only the fields of pod_summary.h, which is several times faster at both ends.
+  bool pod_summaries = false;
 
   [[nodiscard]] std::string query() const;
 };

@@ -220,7 +220,9 @@ std::string HttpConnection::describe_failure(const Request& request, int result)
 
 Response HttpConnection::send(const Request& request, const Context& context) {
   Strings headers = common_headers();
-  headers.insert(headers.end(), {"Accept: application/json, */*", "Expect:"});
+  headers.insert(headers.end(), {"Accept: " + request.preferred_type +
+                                     (request.preferred_type.empty() ? "" : ", ") + "application/json, */*",
+                                 "Expect:"});
   CURL* easy = curl_->easy;
   curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
   if (!request.body.empty()) {

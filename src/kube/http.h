@@ -18,6 +18,7 @@ struct Request {
   std::string body{};
   // If set, receives a successful response's body as it arrives.
   std::function<void(std::string_view)> on_data{};
+  std::string preferred_type{};  // JSON is always acceptable too
 };
 
 struct Response {

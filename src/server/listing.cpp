@@ -49,7 +49,7 @@ Json list_item(const Json& driver, std::int64_t now) {
 
 void add_holdings(kube::Api& api, const kube::Collection& pods, std::map<std::string, Holdings>& by_driver,
                   Json& items, const Context& context) {
-  api.list(pods, {.labels = "spark-role=executor"}, context, [&](Json&& executor) {
+  api.list(pods, {.labels = "spark-role=executor", .pod_summaries = true}, context, [&](Json&& executor) {
     for (const Json& owner : at(executor, "metadata/ownerReferences")) {
       if (const auto found = by_driver.find(text_at(owner, "uid")); found != by_driver.end()) {
         found->second.executors.add(executor);
@@ -73,8 +73,9 @@ Json list_servers(kube::Api& api, const std::string& namespace_name, bool wide, 
   const std::int64_t now = unix_now();
   std::multimap<std::string, Json> by_age;
   std::map<std::string, Holdings> holdings;
-  api.list(pods, {.labels = fmt::format("spark-role=driver,{}=true", plan::kServerLabel)}, context,
-           [&](Json&& driver) {
+  api.list(pods,
+           {.labels = fmt::format("spark-role=driver,{}=true", plan::kServerLabel), .pod_summaries = true},
+           context, [&](Json&& driver) {
              if (kube::label_of(driver, plan::kAppIdLabel).empty()) return;
              by_age.emplace(text_at(driver, "metadata/creationTimestamp"), list_item(driver, now));
              if (wide)

@@ -78,6 +78,11 @@ def test_whole_lifecycle_with_the_fewest_rights_and_kubectl_port_forward(cli, cl
         assert (seen["status"], seen["missing"], seen["query_ready"]) == ("running", [], None)
         assert seen["executors"] == {"wanted": 1, "running": 1, "pending": 0}
         (item,) = cli.json("connect server list -n", namespace)["items"]
+        assert (item["created_at"], item["driver_uid"], item["image"]) == (
+            seen["created_at"],
+            run["driver_uid"],
+            cluster.image,
+        )
         assert (item["app_id"], item["name"], item["status"]) == (run["app_id"], "notebook", "running")
         assert cli("connect server list -n", namespace).stdout.split()[:7] == [
             "APP",
@@ -273,6 +278,9 @@ def test_a_refusal_or_an_outage_never_reads_as_missing(cli, cluster, namespace):
         error = cli.json(f"connect server {command} r.json", code=1)["error"]
         assert error["code"] == "api_error"
         assert 'User "user" cannot get resource "pods"' in error["message"]
+    refused = cli.json("connect server list -n", namespace, code=1)
+    assert refused["items"] is None
+    assert 'User "user" cannot list resource "pods"' in refused["error"]["message"]
     (cli.home / "closed").write_text(
         "current-context: c\ncontexts: [{name: c, context: {cluster: c}}]\n"
         "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]"
