@@ -1,3 +1,6 @@
+# An active conda environment on PATH would supply half of the libraries, in versions that do not fit the
+# rest. CMAKE_PREFIX_PATH still chooses another prefix.
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(CURL 7.87 REQUIRED)

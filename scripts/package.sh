@@ -44,7 +44,8 @@ stage_library() {
 install_debian "${BUILD_PACKAGES[@]}" dpkg-dev
 install_tools
 packaging/portable-kit.sh "$kit"
-build_product -DSOK_PORTABLE_KIT="$kit"
+configure build -DSOK_PORTABLE_KIT="$kit"
+build_product
 cmake --build build --target portable spark_on_k8s
 
 rm -rf "$stage"

@@ -41,6 +41,6 @@ configure() { # FOLDER CMAKE_OPTION...
 }
 
 build_product() {
-  configure build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' "$@"
+  configure build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG'
   cmake --build build --target spark-on-k8s
 }

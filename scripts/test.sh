@@ -9,7 +9,8 @@ if [[ ${1:-} == quick || ${1:-} == full ]]; then level=$1; shift; fi
 
 install_debian libgtest-dev libgmock-dev librapidcheck-dev tinyproxy-bin microsocks strace zsh fish mandoc
 install_tools
-build_product -DSOK_TESTS=ON
+configure build -DSOK_TESTS=ON
+build_product
 cmake --build build
 build/unit-tests --gtest_brief=1
 

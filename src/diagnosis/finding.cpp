@@ -142,8 +142,8 @@ const char* severity_name(Severity severity) {
 
 }  // namespace
 
-Finding::Finding(const std::string& finding_code, Subject about, std::string_view raw_evidence)
-    : code(finding_code),
+Finding::Finding(std::string finding_code, Subject about, std::string_view raw_evidence)
+    : code(std::move(finding_code)),
       subject(std::move(about)),
       evidence(printable(shorten(redact(trim(replace_all(raw_evidence, "\t", " "))), 900))) {
   const Cause& cause = kCauses.at(code);

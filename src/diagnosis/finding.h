@@ -18,7 +18,7 @@ struct Subject {
 
 struct Finding {
   // Looks up the code's summary and next step, and makes the evidence safe to show.
-  Finding(const std::string& finding_code, Subject about, std::string_view raw_evidence);
+  Finding(std::string finding_code, Subject about, std::string_view raw_evidence);
 
   std::string code;
   Severity severity = Severity::error;

@@ -86,7 +86,7 @@ def test_the_wheel_has_its_metadata_and_notices(dist, executable):
         metadata = email.message_from_bytes(wheel.read(f"{info}/METADATA"))
         assert metadata.get_all("Requires-Dist") == ['pyspark-client<5,>=4.0; extra == "connect"']
         assert "spark_on_k8s/py.typed" in wheel.namelist()
-        assert wheel.getinfo("spark_on_k8s/_bin/spark-on-k8s").CRC == zlib.crc32(executable.read_bytes())
+        assert zlib.crc32(executable.read_bytes()) == wheel.getinfo("spark_on_k8s/_bin/spark-on-k8s").CRC
         assert b"Apache License" in wheel.read(f"{info}/licenses/LICENSE")
         notices = wheel.read(f"{info}/licenses/THIRD-PARTY-NOTICES").decode()
 

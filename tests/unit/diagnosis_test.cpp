@@ -113,7 +113,8 @@ TEST(Diagnosis, AnExecutorThatRunsButNeverRegisters) {
     evidence.executors = {running_pod("executor")};
     evidence.driver_log = {"INFO Spark Connect server started at: 127.0.0.1:15002"};
     EXPECT_THAT(diagnose(evidence), testing::SizeIs(count));
-    EXPECT_THAT(diagnose(evidence), testing::Each(testing::Field(&Finding::code, "executor_cannot_reach_driver")));
+    EXPECT_THAT(diagnose(evidence),
+                testing::Each(testing::Field(&Finding::code, "executor_cannot_reach_driver")));
     evidence.driver_log.clear();  // as with a log level of WARN
     EXPECT_THAT(diagnose(evidence), IsEmpty());
   }
