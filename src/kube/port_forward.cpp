@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <thread>
 
 #include "base/encoding.h"
 
@@ -14,6 +15,9 @@ namespace sok::kube {
 namespace {
 
 constexpr std::size_t kChunkBytes = 64 << 10;
+constexpr std::size_t kMaxChunkBytes = 256 << 10;
+constexpr std::size_t kBulkBytes = 16 << 10;
+constexpr auto kBulkPause = 300us;
 constexpr Millis kDialLimit = 15s;
 // Load balancers cut silent connections after as little as 60 s.
 constexpr Millis kKeepAliveInterval = 10s;
@@ -52,11 +56,14 @@ class Relay {
     const std::stop_callback wake(context.stop(), [&] { shutdown(local_, SHUT_RDWR); });
     const int upstream_socket = upstream_.socket();
     while (!context.stop().stop_requested()) {
-      const bool received = pump_down();
-      const bool sent = pump_up();
+      const std::size_t received = receive();
+      const bool delivered = deliver();
+      const bool sent = send_up();
       if (local_failed_ || (upstream_ended_ && to_local_.empty()) || (local_ended_ && to_upstream_.empty()))
         break;
-      if (received || sent) continue;
+      // In a download, a moment's pause lets messages gather, and spares every hop a wake-up for each.
+      if (received >= kBulkBytes && received < scratch_.size()) std::this_thread::sleep_for(kBulkPause);
+      if (received > 0 || delivered || sent) continue;
       std::array<pollfd, 2> sockets = {
           {{local_, events(to_upstream_.empty() && !local_ended_ && !upstream_ended_, !to_local_.empty()), 0},
            {upstream_ended_ ? -1 : upstream_socket, events(to_local_.empty(), !to_upstream_.empty()), 0}}};
@@ -74,27 +81,30 @@ class Relay {
   }
   static bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
-  bool pump_down() {
-    bool progressed = false;
-    if (to_local_.empty() && !upstream_ended_) {
-      std::size_t filled = 0;
-      for (std::size_t count = 1; count > 0 && filled < scratch_.size(); filled += count) {
-        const auto result = upstream_.read_some(scratch_.data() + filled, scratch_.size() - filled);
-        upstream_ended_ = !result;
-        count = result.value_or(0);
-      }
-      unparsed_ = {scratch_.data(), filled};
-      if (wslay_event_recv(frames_) != 0 || wslay_event_want_read(frames_) == 0) upstream_ended_ = true;
-      progressed = filled > 0;
+  std::size_t receive() {
+    if (!to_local_.empty() || upstream_ended_) return 0;
+    std::size_t filled = 0;
+    for (std::size_t count = 1; count > 0 && filled < scratch_.size(); filled += count) {
+      const auto result = upstream_.read_some(scratch_.data() + filled, scratch_.size() - filled);
+      upstream_ended_ = !result;
+      count = result.value_or(0);
     }
-    if (to_local_.empty()) return progressed;
+    unparsed_ = {scratch_.data(), filled};
+    if (wslay_event_recv(frames_) != 0 || wslay_event_want_read(frames_) == 0) upstream_ended_ = true;
+    // A connection earns a larger buffer by filling this one, so the many quiet ones stay small.
+    if (filled == scratch_.size()) scratch_.resize(std::min(2 * filled, kMaxChunkBytes));
+    return filled;
+  }
+
+  bool deliver() {
+    if (to_local_.empty()) return false;
     const ssize_t count = send(local_, to_local_.rest().data(), to_local_.rest().size(), MSG_NOSIGNAL);
     local_failed_ = count < 0 && !would_block();
     if (count > 0) to_local_.advance(count);
     return count > 0;
   }
 
-  bool pump_up() {
+  bool send_up() {
     if (upstream_ended_) return false;
     if (to_upstream_.empty() && !local_ended_) {
       scratch_[0] = 0;
