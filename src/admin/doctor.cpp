@@ -50,6 +50,7 @@ class Doctor {
     try {
       return (this->*check)();
     } catch (const Error& error) {
+      context_.check("checking; allow more with --timeout");
       return {connected_ ? "not_checked" : "failed", error.what()};
     }
   }

@@ -1,6 +1,7 @@
 #include "admin/report.h"
 
 #include "diagnosis/diagnose.h"
+#include "diagnosis/pod_state.h"
 #include "server/inspect.h"
 
 namespace sok::admin {
@@ -13,6 +14,7 @@ Json diagnose_app(kube::Api& api, const std::string& namespace_name, const std::
   return {{"namespace", namespace_name},
           {"app_id", app_id},
           {"driver_pod", kube::name_of(evidence.driver)},
+          {"status", diagnosis::server_status(evidence.driver)},
           {"findings", diagnosis::to_json(diagnosis::diagnose(evidence))},
           {"inspected_pods", 1 + evidence.executors.size()},
           {"inspected_events", evidence.events.size()},

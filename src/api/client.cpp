@@ -197,6 +197,7 @@ Tunnel Client::up(const std::string& name, const ServerOptions& options, const C
       sok::fail_usage("--name \"{}\": differs from the name {}; give one of them", other, name);
     const core::NameStore store(state_->api.config(),
                                 api::choose_namespace(state_->api, request.options.text("namespace")), name);
+    if (request.options.text("namespace").empty()) store.check_not_elsewhere();
     // They say which server is meant, so they are no options to compare.
     request.options.erase("app_name");
     request.options.erase("namespace");
@@ -211,8 +212,7 @@ bool Client::down(const std::string& name, const std::string& namespace_name, co
   return api::guarded([&] {
     const core::NameStore store(state_->api.config(), api::choose_namespace(state_->api, namespace_name),
                                 name);
-    if (namespace_name.empty() && !store.record() && !store.namespaces_with_name().empty())
-      store.refuse_unknown();
+    if (namespace_name.empty()) store.check_not_elsewhere();
     const sok::Json deletion = core::take_down(state_->api, store, {}, api::begin(state_->api, call, 10min));
     return sok::text_at(deletion, "status") != "absent";
   });

@@ -47,8 +47,7 @@ plan::ServerOptions to_options(const pub::ServerOptions& given) {
   plan::ServerOptions explicit_options;
   for (const auto& [flag, values] : flags) explicit_options.set_flag(setting_of(flag), values);
   plan::ServerOptions options;
-  if (!given.file.empty())
-    options = plan::ServerOptions::from_document(read_yaml(given.file, "the server file"));
+  if (!given.file.empty()) options = plan::ServerOptions::from_file(given.file);
   options.overlay(explicit_options);
   return options;
 }

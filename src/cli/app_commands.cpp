@@ -20,8 +20,9 @@ int run_diagnose(Invocation& call) {
   const Json report = admin::diagnose_app(call.api(), space, app_id, call.cluster_context(10s));
   call.document.update(report);
   for (const Json& finding : report["findings"]) call.say("{}\n", finding_text(finding));
-  call.say("{}Looked at {} pods and {} events of {}.", report["findings"].empty() ? "Nothing is wrong. " : "",
-           text_at(report, "inspected_pods"), text_at(report, "inspected_events"), app_id);
+  call.say("{}The server is {}. Pods inspected: {}; events: {}.",
+           report["findings"].empty() ? "No fault was found. " : "", text_at(report, "status"),
+           text_at(report, "inspected_pods"), text_at(report, "inspected_events"));
   return 0;
 }
 

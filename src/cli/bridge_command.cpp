@@ -198,8 +198,7 @@ int run_bridge(Invocation& outer) {
 
 plan::ServerOptions BridgeCall::options() const {
   plan::ServerOptions options;
-  if (!text("file").empty())
-    options = plan::ServerOptions::from_document(read_yaml(text("file"), "the server file"));
+  if (!text("file").empty()) options = plan::ServerOptions::from_file(text("file"));
   options.overlay(
       plan::ServerOptions::from_document({nest_short_keywords(member(request, "options")), text("source")}));
   return options;

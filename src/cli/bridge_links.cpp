@@ -73,7 +73,9 @@ void bridge_locate(BridgeCall& call) {
 void bridge_up(BridgeCall& call) {
   server::UpRequest request;
   request.options = call.options();
+  const bool namespace_given = !request.options.text("namespace").empty() || !call.text("namespace").empty();
   const server::NameStore store = requested_store(call, request.options);
+  if (!namespace_given) store.check_not_elsewhere();
   request.attach_app_id = call.text("attach");
   request.replace = call.flag("replace");
   request.force = call.flag("force");
@@ -105,8 +107,7 @@ void bridge_down(BridgeCall& call) {
                store.name(), call.text("cluster"), text_at(call.result, "cluster"));
   }
   const auto record = store.record();
-  if (!record && !store.namespaces_with_name().empty() && call.text("namespace").empty())
-    store.refuse_unknown();
+  if (call.text("namespace").empty()) store.check_not_elsewhere();
   if (const auto handle = record ? store.handle(*record) : std::nullopt)
     call.result["server"] = handle->to_json();
   const Json deletion =

@@ -34,7 +34,8 @@ void announce(Invocation& call, const plan::ServerConfig& config, const server::
     call.say("No --receipt-file was given. To use it: {}",
              call.command_line("connect up --attach " + handle.run.app_id));
   } else {
-    call.say("It is still starting. Next: spark-on-k8s connect server wait {}", receipt.string());
+    call.say("It is still starting. Next: {}",
+             call.command_line("connect server wait " + shell_word(receipt.string())));
   }
   call.publish();
 }

@@ -11,7 +11,7 @@ int run_doctor(Invocation& call) {
   plan::ServerConfig config = options.resolve();
   config.namespace_name = call.choose_namespace(config.namespace_name);
   call.document["checks"] = nullptr;
-  const Json checks = admin::examine(call.api(), config, call.cluster_context(10s));
+  const Json checks = admin::examine(call.api(), config, call.cluster_context(60s));
   call.document["checks"] = checks;
 
   Strings failed;
@@ -34,7 +34,7 @@ Command doctor_command() {
           "It checks the connection, your rights, the service account, admission of both kinds of pod, and "
           "the quota.",
           {"doctor -n spark", "doctor --file server.yaml --executors 8"},
-          server_flags() + cluster_options("10s"),
+          server_flags() + cluster_options("60s"),
           run_doctor};
 }
 

@@ -10,8 +10,11 @@ int run_down(Invocation& call) {
   Json& document = call.document;
   document.update({{"name", name}, {"server", nullptr}, {"deletion", nullptr}});
   const auto record = store.record();
-  if (!record && !store.namespaces_with_name().empty() && !call.args.has("--namespace"))
-    store.refuse_unknown();
+  if (!call.args.has("--namespace")) store.check_not_elsewhere();
+  if (!record && split(name, '-').back().size() == 32) {
+    fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}",
+         name, call.command_line("app delete --app-id " + name));
+  }
   if (const auto handle = record ? store.handle(*record) : std::nullopt)
     document["server"] = handle->to_json();
 

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/encoding.h"
 #include "cli/server_argument.h"
 #include "cli/server_flags.h"
 #include "server/local_python.h"
@@ -27,8 +28,9 @@ server::UpRequest read_up_request(const Arguments& args) {
 }
 
 // The name and namespace say which server is meant, so they are no options to compare.
-server::NameStore choose_store(Invocation& call, plan::ServerOptions& options) {
+server::NameStore choose_store(Invocation& call, server::UpRequest& request) {
   const Arguments& args = call.args;
+  plan::ServerOptions& options = request.options;
   if (args.has("NAME") && args.has("--name") && args.text("NAME") != args.text("--name")) {
     fail_usage("--name \"{}\": differs from the name {}; give one of them", args.text("--name"),
                args.text("NAME"));
@@ -36,6 +38,14 @@ server::NameStore choose_store(Invocation& call, plan::ServerOptions& options) {
   const std::string name = args.text(
       "NAME", options.text("app_name").empty() ? plan::ServerConfig().app_name : options.text("app_name"));
   server::NameStore store(call.api().config(), call.choose_namespace(options.text("namespace")), name);
+  // Nameless jobs that run at once must not share a server which the first to end deletes.
+  request.throwaway = args.has("--rm") && !args.has("NAME") && !args.has("--name") && !args.has("--attach") &&
+                      !store.record();
+  if (request.throwaway) {
+    store = server::NameStore(call.api().config(), store.namespace_name(),
+                              name.substr(0, 13) + "-" + random_hex(8));
+  }
+  if (options.text("namespace").empty()) store.check_not_elsewhere();
   options.erase("app_name");
   options.erase("namespace");
   return store;
@@ -57,13 +67,30 @@ Options up_flags() {
 }
 
 NamedServer::NamedServer(Invocation& call)
-    : call_(call), request_(read_up_request(call.args)), store_(choose_store(call, request_.options)) {}
+    : call_(call),
+      request_(read_up_request(call.args)),
+      store_(choose_store(call, request_)),
+      known_before_(store_.record()) {}
+
+std::string NamedServer::how_to_leave() const {
+  const auto record = store_.record();
+  const std::string down = "connect down " + store_.name();
+  return record && record->attached ? "To forget the name: " + call_.command_line(down + " --detach")
+                                    : "To delete it: " + call_.command_line(down);
+}
+
+Json NamedServer::remove_created(const Context& context) const {
+  Json deletion = server::take_down(call_.api(), store_, {false, created_app_id_, known_before_}, context);
+  if (request_.throwaway) store_.remove_folder();
+  return deletion;
+}
 
 server::ConnectedServer NamedServer::connect(const std::string& python) {
   Json& document = call_.document;
   document.update({{"name", store_.name()}, {"url", nullptr}, {"ui_url", nullptr}, {"server", nullptr}});
   const Context context = call_.cluster_context(10min);
   const auto local = std::async(std::launch::async, server::ask_local_python, python, context).share();
+  if (!python.empty()) local.get();  // a wrong --python must fail before anything is made
   request_.default_image = [&] {
     std::string image = server::matching_image(local.get());
     call_.console.note(fmt::format("No image was given, so using {}, which matches your PySpark.", image));

@@ -14,7 +14,8 @@ void check_runnable(const Strings& program) {
     fail_usage("there is no command to run; put it after --, as in: connect run -- python job.py");
   const std::string& name = program.front();
   for (const auto& folder : contains(name, "/") ? Strings{""} : split(environment("PATH"), ':')) {
-    if (access((Path(folder) / name).c_str(), X_OK) == 0) return;
+    const Path path = Path(folder) / name;
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return;
   }
   fail_usage("the command \"{}\" was not found, or is not executable", name);
 }
@@ -53,24 +54,21 @@ int run_client(Invocation& call, NamedServer& named) {
 // False if the server is still there, though --rm asked to delete it.
 bool clean_up(Invocation& call, const NamedServer& named) {
   const std::string& name = named.store().name();
-  const std::string down = call.command_line("connect down " + name);
   if (!call.args.has("--rm") || named.created_app_id().empty()) {
     if (!call.document["server"].is_null()) {
-      call.console.note(
-          fmt::format("{} is left{}. To delete it: {}", name,
-                      call.args.has("--rm") ? ", since this call did not create it" : " as it is", down));
+      call.console.note(fmt::format(
+          "{} is left{}. {}", name,
+          call.args.has("--rm") ? ", since this call did not create it" : " as it is", named.how_to_leave()));
     }
     return true;
   }
   call.signals.rearm();
   try {
     call.console.note(fmt::format("Deleting {}.", name));
-    call.document["deletion"] =
-        server::take_down(call.api(), named.store(), {.only_app_id = named.created_app_id()},
-                          Context(call.signals.token()).within(10min));
+    call.document["deletion"] = named.remove_created(Context(call.signals.token()).within(10min));
     return true;
   } catch (const Failure& failure) {
-    call.console.error(fmt::format("{} may still exist: {}\nTo delete it: {}", name, failure.what(), down));
+    call.console.error(fmt::format("{} may still exist: {}\n{}", name, failure.what(), named.how_to_leave()));
     return false;
   }
 }

@@ -21,8 +21,7 @@ Options server_flags() {
 plan::ServerOptions read_server_options(const Arguments& args) {
   if (args.all("--file").size() > 1) fail_usage("--file can be given once");
   plan::ServerOptions options;
-  if (args.has("--file"))
-    options = plan::ServerOptions::from_document(read_yaml(args.text("--file"), "the server file"));
+  if (args.has("--file")) options = plan::ServerOptions::from_file(args.text("--file"));
   plan::ServerOptions flags;
   for (const plan::Setting& setting : plan::settings()) {
     if (args.has(setting.flag)) flags.set_flag(setting, args.all(setting.flag));

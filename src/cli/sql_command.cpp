@@ -73,7 +73,7 @@ class ResultPrinter {
     }
     call_.document.update({{"columns", names}, {"rows", document_rows_}, {"truncated", cut_off_}});
     const std::string cut_note = fmt::format(
-        "cut off after {} rows; raise --max-rows, or use --format csv or jsonl without it", rows_);
+        "cut off after {} rows; for all rows, use --format csv or jsonl without --max-rows", rows_);
     if (format_ != "table") {
       flush();
       if (cut_off_) call_.console.warning("result_cut_off", cut_note);

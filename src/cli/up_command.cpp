@@ -41,8 +41,6 @@ int hold_tunnel(Invocation& call, NamedServer& named) {
 
 int run_up(Invocation& call) {
   NamedServer named(call);
-  const std::string how_to_stop =
-      "To delete the server: " + call.command_line("connect down " + named.store().name());
   try {
     return hold_tunnel(call, named);
   } catch (const Failure& failure) {
@@ -52,7 +50,7 @@ int run_up(Invocation& call) {
     } else {
       report_failure(call, failure);
     }
-    call.console.note(how_to_stop);
+    call.console.note(named.how_to_leave());
     return exit_code(failure.code);
   }
 }

@@ -19,7 +19,9 @@ int run_wait(Invocation& call) {
         spark::read_profile(args.text("--profile-file"), args.text("--profile", "default")).target());
 
   const Context context = call.cluster_context(60s);
-  auto asking = std::async(std::launch::async, server::ask_local_python, args.text("--python"), context);
+  auto asking =
+      std::async(std::launch::async, server::ask_local_python, args.text("--python"), context).share();
+  if (args.has("--python")) asking.get();  // a wrong one must fail now, not after the wait
   const server::Inspection inspection = server::inspect_whole(call.api(), handle, context);
   if (!link) {
     link.emplace(call.api(), handle, inspection.driver(),
@@ -28,7 +30,7 @@ int run_wait(Invocation& call) {
   server::Readiness ready = server::wait_until_ready(call.api(), handle, inspection, *link,
                                                      server::Proof::query, call.console, context);
 
-  const server::LocalPython python = asking.get();
+  const server::LocalPython& python = asking.get();
   server::warn_of_version_skew(python, ready.runtime.spark_version, call.console);
   ready.observation["client_version"] = text_or_null(python.pyspark_version);
   ready.observation["warnings"] = call.console.warnings();

@@ -61,6 +61,8 @@ Findings explain_pending(const Evidence& evidence, const Json& pod, const Subjec
   const Json& scheduled = find_by(at(pod, "status/conditions"), "type", "PodScheduled");
   if (member(scheduled, "reason") == "Unschedulable")
     return explain_unschedulable(text_at(scheduled, "message"), subject);
+  if (member(scheduled, "reason") == "SchedulingGated")
+    return {{"pod_stuck", subject, text_at(scheduled, "message")}};
   Findings findings;
   for (const char* list : {"status/initContainerStatuses", "status/containerStatuses"}) {
     for (const Json& status : at(pod, list))
@@ -70,9 +72,11 @@ Findings explain_pending(const Evidence& evidence, const Json& pod, const Subjec
   const bool mounted =
       member(find_by(at(pod, "status/conditions"), "type", "PodReadyToStartContainers"), "status") == "True";
   if (findings.empty() && !mounted && age_seconds(pod, evidence.now).value_or(0) >= 5) {
-    for (const char* reason : {"FailedMount", "FailedAttachVolume"}) {
+    for (const auto& [reason, code] : {std::pair{"FailedMount", "volume_unavailable"},
+                                       {"FailedAttachVolume", "volume_unavailable"},
+                                       {"FailedCreatePodSandBox", "pod_stuck"}}) {
       const std::string message = event_message(evidence, pod, reason);
-      if (!message.empty()) findings.emplace_back("volume_unavailable", subject, message);
+      if (!message.empty()) findings.emplace_back(code, subject, message);
     }
   }
   return findings;
@@ -163,7 +167,10 @@ Findings diagnose_executors(const Evidence& evidence) {
     if (!about_a_crash || !seen_directly) past.push_back(finding);
   }
   for (Finding& finding : past) {
-    if (recovered) finding.severity = Severity::warning;
+    // So is a refusal to create them, once they exist.
+    const bool overcome =
+        finding.subject.name == any.name && is_refusal(finding) && counts.running + counts.pending >= wanted;
+    if (recovered || overcome) finding.severity = Severity::warning;
   }
   append(current, past);
   // The log says "failed" of every executor, also of those whose cause is known.

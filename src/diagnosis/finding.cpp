@@ -26,7 +26,8 @@ const std::map<std::string_view, Cause> kCauses = {
       "misspelt --image."}},
     {"image_pull_failed",
      {"the ROLE's image could not be pulled",
-      "Check the registry's name in --image, and that the nodes can reach it."}},
+      "Check that the nodes can reach the registry in --image, and that the image is built for their "
+      "processor."}},
     {"pull_secret_missing",
      {"the ROLE's pull Secret does not exist",
       "Create the Secret in this namespace, or correct --image-pull-secret."}},
@@ -42,6 +43,10 @@ const std::map<std::string_view, Cause> kCauses = {
     {"volume_unavailable",
      {"a volume of the ROLE is not available",
       "Check that the claim in --volume exists, is bound, and allows ReadWriteMany."}},
+    {"pod_stuck",
+     {"the cluster is holding up the ROLE",
+      "This lies with the cluster, such as its network or a job queue; show the evidence to its "
+      "administrator, or try other nodes with --ROLE-node-selector."}},
     {"unschedulable_cpu",
      {"no node has enough free CPU for the ROLE",
       "Lower --ROLE-cpu or --executors, delete unused servers, or wait for a new node."}},

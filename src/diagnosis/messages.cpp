@@ -52,6 +52,7 @@ const Rules kPlacementRules = {
 };
 
 const Rules kPullRules = {
+    {"image_pull_failed", {{"no match for platform"}}},
     {"image_pull_denied",
      {{"unauthorized"},
       {"denied"},
@@ -77,8 +78,8 @@ const Rules kExitRules = {
       {"getGpusResources", "exited with code"},
       {"discover-gpus", "exited with code"},
       {"Resource: gpu", "less than"}}},
-    {"heap_exhausted", {{"OutOfMemoryError: Java heap"}, {"OutOfMemoryError: GC overhead"}}},
     {"executor_crashed", {{"Max number of executor failures"}}},
+    {"heap_exhausted", {{"OutOfMemoryError: Java heap"}, {"OutOfMemoryError: GC overhead"}}},
 };
 
 const Rule kSettingRule = {"bad_spark_setting",
@@ -97,8 +98,7 @@ const Rule kUnreachableRule = {"executor_cannot_reach_driver",
                                {{"Failed to connect to", ":7077"},
                                 {"Connecting to", ":7077", "timed out"},
                                 {"Cannot receive any reply from"},
-                                {"Exception", ":7077"},
-                                {"UnknownHostException"}}};
+                                {"Exception", ":7077"}}};
 
 const Rule* first_match(const Rules& rules, std::string_view text) {
   const auto found =
@@ -143,6 +143,8 @@ std::optional<Finding> explain_refusal(const std::string& message, const Subject
   return Finding(by_driver ? "service_account_forbidden" : rule->code, subject, api_message(message));
 }
 
+bool is_refusal(const Finding& finding) { return first_match(kRefusalRules, finding.evidence) != nullptr; }
+
 Findings explain_unschedulable(const std::string& message, const Subject& subject) {
   const std::string reasons = message.substr(0, message.find(" preemption:"));
   // The scheduler gives each node's first objection, and looks at room last. So a node that lacks
@@ -161,8 +163,9 @@ Finding explain_pull_failure(const std::string& message, const Subject& subject)
 Finding explain_exit(const Strings& log, const std::string& ending, const Subject& subject) {
   const bool driver = subject.role == "driver";
   const auto find = [&](Strings::const_iterator from, const Rule& rule) {
-    return std::find_if(from, log.end(),
-                        [&](const auto& line) { return !is_stack_frame(line) && rule.matches(line); });
+    return std::find_if(from, log.end(), [&](const auto& line) {
+      return !is_stack_frame(line) && !contains(line, "Lost task") && rule.matches(line);
+    });
   };
   for (const Rule& rule : kExitRules) {
     if (const auto line = find(log.begin(), rule); line != log.end())

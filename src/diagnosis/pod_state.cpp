@@ -55,6 +55,11 @@ std::string stop_reason(const Json& pod) {
   return member(end, "reason") == "OOMKilled" ? "OOMKilled" : "exit code " + text_at(end, "exitCode");
 }
 
+std::string end_of(const Json& pod) {
+  if (!disruption(pod).empty()) return "Evicted";
+  return kube::is_deleting(pod) ? "deleted" : stop_reason(pod);
+}
+
 std::string access_mode(const Json& driver) {
   const std::string mode = kube::annotation_of(driver, plan::kAccessAnnotation);
   return mode.empty() ? "open" : mode;  // as the Python tool's servers are

@@ -24,6 +24,8 @@ bool stopped_idle(const Json& pod);
 std::string server_status(const Json& driver);
 // Such as "idle", "DeadlineExceeded" or "exit code 1"; empty while it has not stopped.
 std::string stop_reason(const Json& pod);
+// For a pod that is ending or has ended: "Evicted", "deleted", or its stop_reason. Otherwise empty.
+std::string end_of(const Json& pod);
 // tunnel, token or open.
 std::string access_mode(const Json& driver);
 std::optional<std::int64_t> age_seconds(const Json& pod, std::int64_t now);

@@ -79,11 +79,15 @@ void Tunnel::accept_connections(const std::stop_token& stop) {
       continue;
     }
     Connection& connection = connections.emplace_back();
-    connection.thread = std::jthread([&, socket = std::move(socket)]() mutable {
-      serve(Descriptor(std::move(socket)), stop);
+    try {
+      connection.thread = std::jthread([&, socket = std::move(socket)]() mutable {
+        serve(Descriptor(std::move(socket)), stop);
+        connection.finished = true;
+        wake();
+      });
+    } catch (const std::system_error&) {  // out of threads: the client sees a closed socket, and retries
       connection.finished = true;
-      wake();
-    });
+    }
   }
 }
 

@@ -27,14 +27,18 @@ Json blame(const std::string& origin, const std::string& shown, const Read& read
   }
 }
 
+std::string shown_value(const Setting& setting, const Json& value) {
+  if (setting.shape == Shape::file) return "the patch";
+  // The likeliest mistake in a reference to a Secret is to give the secret itself.
+  const bool secret = setting.read == values::secret_key && !contains(scalar_text(value), ":");
+  return secret ? std::string(kRedacted) : scalar_text(value);
+}
+
 // `origin` gets the key or position of the element at fault, or nothing for the whole value.
 Json read_setting(const Setting& setting, const Json& value,
                   const std::function<std::string(const std::string&)>& origin) {
   if (setting.shape != Shape::list && setting.shape != Shape::mapping) {
-    std::string shown = setting.shape == Shape::file ? "the patch" : scalar_text(value);
-    // The likeliest mistake is to give the token itself.
-    if (setting.key == "token_from_secret" && !contains(shown, ":")) shown = kRedacted;
-    return blame(origin(""), shown, [&] { return setting.read(value); });
+    return blame(origin(""), shown_value(setting, value), [&] { return setting.read(value); });
   }
   const bool is_list = setting.shape == Shape::list;
   if (is_list ? !value.is_array() : !value.is_object()) {
@@ -45,7 +49,7 @@ Json read_setting(const Setting& setting, const Json& value,
     fail_usage("{}: has more than the limit of {} entries", origin(""), kMaxEntries);
   Json result = is_list ? Json::array() : Json::object();
   for (const auto& entry : value.items()) {
-    const std::string shown = (is_list ? "" : entry.key() + "=") + scalar_text(entry.value());
+    const std::string shown = (is_list ? "" : entry.key() + "=") + shown_value(setting, entry.value());
     Json element = blame(origin("/" + entry.key()), shown, [&] {
       if (!is_list) setting.check_key(entry.key());
       return setting.read(entry.value());
@@ -103,6 +107,12 @@ ServerOptions ServerOptions::from_document(const Document& document) {
   }
   ServerOptions options;
   options.read_mapping(document, document.root, "");
+  return options;
+}
+
+ServerOptions ServerOptions::from_file(const Path& path) {
+  ServerOptions options = from_document(read_yaml(path, "the server file"));
+  options.from_file_ = true;
   return options;
 }
 
@@ -179,9 +189,18 @@ ServerConfig ServerOptions::resolve() const {
   return config;
 }
 
+ServerOptions ServerOptions::succeeding(const ServerOptions& stored) const {
+  ServerOptions next = from_file_ ? ServerOptions() : stored;
+  if (stored.values_.contains("image")) next.values_["image"] = stored.values_.at("image");
+  next.overlay(*this);
+  return next;
+}
+
 Strings ServerOptions::changes_to(const ServerOptions& running) const {
   ServerOptions wanted = running;
   wanted.overlay(*this);
+  // Whoever takes `access` out of a file must not be left with an open server unawares.
+  if (from_file_ && !values_.contains("access")) wanted.erase("access");
   const Json before = effective_settings(running.with_defaults());
   const Json after = effective_settings(wanted.with_defaults());
   const auto show = [](const Json& value) {
@@ -189,8 +208,8 @@ Strings ServerOptions::changes_to(const ServerOptions& running) const {
   };
   Strings changes;
   for (const Setting& setting : settings()) {
-    if (!values_.contains(setting.key) || same_value(at(before, setting.key), at(after, setting.key)))
-      continue;
+    const bool given = values_.contains(setting.key) || setting.key == "access";
+    if (!given || same_value(at(before, setting.key), at(after, setting.key))) continue;
     changes.push_back(fmt::format("{}: {} -> {}", setting.flag, show(at(before, setting.key)),
                                   show(at(after, setting.key))));
   }

@@ -14,6 +14,8 @@ class ServerOptions {
   // From a server file, a stored server or the SDK. A pod patch may name a file beside the document.
   static ServerOptions from_document(const Document& document);
 
+  static ServerOptions from_file(const Path& path);
+
   // `arguments` holds one entry for each time that the flag was given.
   void set_flag(const Setting& setting, const Strings& arguments);
   void set(const std::string& key, const std::string& value);
@@ -25,7 +27,10 @@ class ServerOptions {
   [[nodiscard]] Json to_json() const;
   // Fills in the defaults, and checks the settings against each other.
   [[nodiscard]] ServerConfig resolve() const;
-  // One line for each setting that overlaying these options would change on `running`.
+  // The options of a new server under a name that had `stored`. A server file describes the whole server,
+  // so what was taken out of it is gone; flags alone change only what they name.
+  [[nodiscard]] ServerOptions succeeding(const ServerOptions& stored) const;
+  // One line for each setting that these options would change on `running`.
   [[nodiscard]] Strings changes_to(const ServerOptions& running) const;
 
  private:
@@ -33,6 +38,7 @@ class ServerOptions {
   [[nodiscard]] ServerConfig with_defaults() const;
 
   std::map<std::string, Json> values_;
+  bool from_file_ = false;
 };
 
 // Every setting's value, defaults included, by its key.

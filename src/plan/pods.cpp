@@ -201,6 +201,9 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
   pod["metadata"]["namespace"] = config.namespace_name;
   pod["metadata"]["labels"] = server_labels(config, app_id);
   Json& annotations = pod["metadata"]["annotations"];
+  // Karpenter would evict the driver to save a node, and with it every session.
+  if (!annotations.contains("karpenter.sh/do-not-disrupt"))
+    annotations["karpenter.sh/do-not-disrupt"] = "true";
   annotations[kAccessAnnotation] = config.access;
   annotations[kExecutorsAnnotation] = std::to_string(
       config.dynamic_allocation() ? config.min_executors.value_or(0) : config.initial_executors());

@@ -18,7 +18,8 @@ std::string describe_absence(const Inspection& inspection, const Handle& handle,
 std::string describe_status(const std::string& status, const Json& driver) {
   if (status == "terminated") return "stopped: " + diagnosis::stop_reason(driver);
   if (status == "running") return "the driver is running; only `wait` proves that it answers queries";
-  if (status == "starting") return "the driver has not started yet; `app diagnose` says why";
+  if (status == "starting")
+    return "the driver has not started yet; `connect server wait` says what it waits for";
   return status == "deleting" ? "the server is being deleted" : "the driver's node does not report its state";
 }
 

@@ -57,6 +57,15 @@ Strings NameStore::namespaces_with_name() const {
   return found;
 }
 
+void NameStore::check_not_elsewhere() const {
+  if (!file_exists(file("server.json")) && !namespaces_with_name().empty()) refuse_unknown();
+}
+
+void NameStore::remove_folder() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(file("lock").parent_path(), ignored);
+}
+
 void NameStore::refuse_unknown() const {
   const Strings elsewhere = namespaces_with_name();
   fail(ErrorCode::not_found, "you have no server named {} in namespace {} of context {}; {}", name_,

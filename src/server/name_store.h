@@ -26,8 +26,8 @@ class NameStore {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& namespace_name() const { return namespace_; }
-  // The namespaces of this cluster in which the name is known.
-  [[nodiscard]] Strings namespaces_with_name() const;
+  // For a namespace that the user did not choose: throws if the name is known only in others.
+  void check_not_elsewhere() const;
   [[noreturn]] void refuse_unknown() const;
 
   // Hold it to change anything.
@@ -38,11 +38,14 @@ class NameStore {
   void save(const NameRecord& record) const;
   void save(const Handle& handle) const;
   void forget() const;
+  // Also removes the lock, so it is safe only for a name that no other process knows.
+  void remove_folder() const;
 
   // Listens on a port that has never served another name. `purpose` is "connect" or "ui".
   [[nodiscard]] kube::Listener listen(const std::string& purpose) const;
 
  private:
+  [[nodiscard]] Strings namespaces_with_name() const;
   [[nodiscard]] Path file(const char* name) const;
 
   Path root_;

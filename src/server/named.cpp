@@ -1,5 +1,6 @@
 #include "server/named.h"
 
+#include "diagnosis/messages.h"
 #include "diagnosis/pod_state.h"
 #include "plan/layout.h"
 #include "plan/manifests.h"
@@ -66,23 +67,24 @@ class Startup {
     if (!request_.attach_app_id.empty()) return attach(current);
     if (!current) return create(prepare(request_.options), std::nullopt);
 
-    plan::ServerOptions options = record->options;
-    options.overlay(request_.options);
     if (current->alive() && !request_.replace) return reuse(*current);
-    NameRecord next = prepare(options);
+    if (current->alive()) check_may_delete(store_, *record, request_.force);
+    NameRecord next = prepare_successor(*record);
     if (current->alive()) {
-      check_may_delete(store_, *record, request_.force);
+      check_admissible(next);
       progress_.note(fmt::format("Replacing {}; its sessions end.", store_.name()));
     } else if (current->handle || !current->driver.is_null()) {
-      const std::string reason =
-          kube::is_deleting(current->driver) ? "" : diagnosis::stop_reason(current->driver);
+      const std::string reason = current->driver.is_null() ? "deleted" : diagnosis::end_of(current->driver);
       progress_.note(fmt::format(
-          "{} {}. Starting a new server with its stored options (`connect down {}` forgets them).",
-          store_.name(), reason.empty() ? "was deleted" : "stopped: " + reason, store_.name()));
+          "{} {}. Starting a new server (`connect down {}` forgets its stored options).", store_.name(),
+          reason == "deleted" ? "was deleted" : "stopped: " + reason, store_.name()));
     } else {
       next.app_id = record->app_id;  // the broken-off request may still arrive, and must not be lost track of
     }
-    if (!record->attached || request_.force) remove_current(api_, store_, *current, context_);
+    if (!record->attached || request_.force) {
+      if (!current->driver.is_null()) progress_.stage("removing the old one");
+      remove_current(api_, store_, *current, context_);
+    }
     return create(next, record);
   }
 
@@ -109,6 +111,36 @@ class Startup {
     if (config.access == "token") spark::read_token(request_.token_variable);
     warn_of_credentials(config, progress_);
     return record;
+  }
+
+  [[nodiscard]] NameRecord prepare_successor(const NameRecord& record) const {
+    if (record.attached && request_.options.text("image").empty()) {
+      fail(ErrorCode::operation,
+           "{0} was attached to {1}, so there are no options for a new server; give --image and the rest, "
+           "use --attach again, or run `connect down {0} --detach`",
+           store_.name(), record.app_id);
+    }
+    try {
+      return prepare(request_.options.succeeding(record.options));
+    } catch (const Error& error) {
+      if (error.code != ErrorCode::usage) throw;
+      fail_usage("{}\n(The stored options of {} count too; `connect down {}` forgets them.)", error.what(),
+                 store_.name(), store_.name());
+    }
+  }
+
+  // A working server must not be given up for one that the cluster would refuse.
+  void check_admissible(const NameRecord& next) const {
+    const Json driver = plan::build_manifests(next.options.resolve(), next.app_id).driver;
+    try {
+      api_.create(driver, context_, true);
+    } catch (kube::ApiError& error) {
+      const auto finding = diagnosis::explain_refusal(error.what(), {"driver", kube::name_of(driver)});
+      if (finding && finding->code == "quota_exceeded") return;  // the old server still holds its share
+      if (finding) error.details["findings"] = diagnosis::to_json({*finding});
+      progress_.note(fmt::format("{} was left as it is.", store_.name()));
+      throw;
+    }
   }
 
   std::pair<NameRecord, Handle> create(const NameRecord& record, const std::optional<NameRecord>& previous) {
@@ -168,11 +200,14 @@ class Startup {
 
 LinkOptions link_options(const NameStore& store, const UpRequest& request) {
   LinkOptions options{request.token_variable, request.prefer_direct && !request.local_port};
+  const auto listen = [&](const char* purpose) {
+    return request.throwaway ? kube::listen_on_loopback(0) : store.listen(purpose);
+  };
   options.connect_listener =
-      request.local_port ? kube::listen_on_loopback(*request.local_port) : store.listen("connect");
+      request.local_port ? kube::listen_on_loopback(*request.local_port) : listen("connect");
   if (!options.connect_listener)
     fail(ErrorCode::operation, "--local-port \"{}\": that port is in use", *request.local_port);
-  options.ui_listener = store.listen("ui");
+  options.ui_listener = listen("ui");
   return options;
 }
 
@@ -235,7 +270,7 @@ Json take_down(kube::Api& api, const NameStore& store, const DownRequest& reques
   const Current current = look_up(api, store, *record, context);
   if (!current.driver.is_null()) check_may_delete(store, *record, request.force);
   Json deletion = remove_current(api, store, current, context);
-  store.forget();
+  if (!request.keep_name) store.forget();
   if (deletion["status"] != "absent") deletion["message"] = "the server is gone";
   return deletion;
 }

@@ -16,6 +16,7 @@ struct UpRequest {
   std::optional<int> local_port;
   std::string token_variable = kDefaultTokenVariable;
   bool prefer_direct = true;
+  bool throwaway = false;  // the name will not be used again, so it claims no ports
   // Asked only when a new server has no image.
   std::function<std::string()> default_image;
   // Called before the first request for a new server, so that the caller can clean up after any failure.
@@ -38,6 +39,7 @@ struct DownRequest {
   bool force = false;
   // If set, a server with another ID is left alone.
   std::string only_app_id{};
+  bool keep_name = false;  // with its stored options
 };
 
 // Deletes the named server, however far its creation got, waits until it is gone, and forgets the name.

@@ -53,7 +53,7 @@ void Probe::run(const Context& context) {
         context.sleep(1s, "waiting for Spark");
       }
     }
-  } catch (const Failure&) {
+  } catch (...) {
     const std::lock_guard lock(mutex_);
     failure_ = std::current_exception();
   }

@@ -164,8 +164,8 @@ std::string wait_until_stopped(kube::Api& api, const Handle& handle, const Json&
   for (diagnosis::Evidence evidence;; monitor.wait_for_change(1h, context)) {
     context.check("holding the tunnel");
     monitor.read(evidence);
-    if (evidence.driver.is_null() || kube::is_deleting(evidence.driver)) return "deleted";
-    if (diagnosis::has_stopped(evidence.driver)) return diagnosis::stop_reason(evidence.driver);
+    if (evidence.driver.is_null()) return "deleted";
+    if (std::string reason = diagnosis::end_of(evidence.driver); !reason.empty()) return reason;
   }
 }
 

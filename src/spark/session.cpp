@@ -25,6 +25,7 @@ std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   arguments.SetUserAgentPrefix(fmt::format("spark-on-k8s/{}", version()));
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // a new session inherits no back-off
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 1 << 20);  // errors travel there, and can pass the usual 8 KiB
   if (is_loopback(target.address.host) || target.address.host.ends_with(".svc")) {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   }
@@ -99,12 +100,14 @@ class Session::Channel {
     if (!target_.token.empty()) message = replace_all(message, target_.token, kRedacted);
     message = redact(message);
     // No retry gets past these two.
-    if (contains(message, "wrong version number")) {
+    const bool in_handshake = code == grpc::UNAVAILABLE && target_.tls;
+    if (in_handshake && contains(message, "wrong version number")) {
       fail(ErrorCode::operation,
            "{} does not speak TLS; for a tunnel or a server of this tool, set tls = false in the profile",
            url);
     }
-    if (contains(message, "certificate verify failed") || contains(message, "is not in peer certificate")) {
+    if (in_handshake &&
+        (contains(message, "certificate verify failed") || contains(message, "is not in peer certificate"))) {
       fail(
           ErrorCode::operation,
           "the certificate of {} is not trusted (for a private CA, set GRPC_DEFAULT_SSL_ROOTS_FILE_PATH): {}",

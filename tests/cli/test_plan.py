@@ -109,6 +109,12 @@ def test_a_literal_credential_is_hidden_and_warned_of(offline, option):
     assert [warning["code"] for warning in done.json["warnings"]] == ["literal_credential"]
 
 
+def test_a_secret_typed_in_place_of_its_reference_is_not_echoed(offline):
+    error = offline(PLAN, "--driver-env-from-secret=DB=hunter2", code=2).stderr
+    assert "SECRET:KEY" in error
+    assert "hunter2" not in error
+
+
 def test_a_credentials_provider_is_no_credential(offline):
     assert offline.json(PLAN, "--conf=spark.hadoop.fs.s3a.aws.credentials.provider=a.B")["warnings"] == []
 
@@ -137,7 +143,7 @@ def test_a_credentials_provider_is_no_credential(offline):
         ("--image-pull-secret=a,b", "lowercase"),
         ("--driver-env-from-secret=SPARK_X=a:b", "set by Spark"),
         ("--driver-env-from-secret=1X=a:b", "digit"),
-        ("--executor-env-from-secret=X=a", "SECRET:KEY"),
+        ("--executor-env-from-secret=X=A:b", "SECRET:KEY"),
         ("--driver-node-selector=a=b c", "value"),
         ("--executor-toleration=a:Never", "NoSchedule"),
         ("--executor-toleration=:NoSchedule", "KEY[=VALUE]"),

@@ -109,6 +109,11 @@ def test_a_driver_problem_that_ends_the_wait(cli, cluster, namespace, code, opti
     assert (code, "driver") in errors(diagnose(cli, namespace, app_id))
 
 
+def test_a_driver_that_a_job_queue_holds_back(cli, cluster, namespace):
+    create(cli, cluster, namespace, driver_pod_patch={"spec": {"schedulingGates": [{"name": "queue"}]}})
+    assert "scheduling gates" in seen_while_waiting(cli, "pod_stuck", "driver")["evidence"]
+
+
 def test_an_image_without_spark_connect(cli, cluster, namespace):
     namespace.create("ConfigMap", "empty", data={"jar": ""})
     mount = {"name": "empty", "mountPath": cluster.server_jar.removeprefix("local://"), "subPath": "jar"}

@@ -22,7 +22,7 @@ def up_until_stuck(cli, namespace, *options):
     with cli.start("connect up a -o json -n", namespace, *options) as up:
         up.expect("unschedulable_selector")
         assert up.interrupt() == 130
-        assert f"connect down a -n {namespace}" in up.stderr
+        assert f"connect down a {'--detach ' * ('--attach' in options)}-n {namespace}" in up.stderr
         return up.document()["server"]
 
 
@@ -190,11 +190,56 @@ def test_other_options_need_replace(cli, cluster, namespace):
     }
 
 
+def test_replace_keeps_a_working_server_if_the_new_one_would_be_refused(cli, cluster, namespace):
+    first = up_until_stuck(cli, namespace, *cluster.unplaced)
+    refused = cli("connect up a --replace --service-account typo -n", namespace, code=1)
+    assert "[service_account_missing]" in refused.stderr
+    cli("connect up a --replace --python /absent -n", namespace, code=2)
+    assert up_until_stuck(cli, namespace) == first
+
+
+def test_what_is_taken_out_of_a_server_file_does_not_survive(cli, cluster, namespace):
+    (cli.home / "server.yaml").write_text("access: open\nenv: {OLD: x}\n")
+    options = [*cluster.unplaced, "--file", "server.yaml"]
+    up_until_stuck(cli, namespace, *options)
+    (cli.home / "server.yaml").write_text("env: {NEW: x}\n")
+    assert "--access: open -> tunnel" in cli("connect up a -n", namespace, *options, code=1).stderr
+    up_until_stuck(cli, namespace, *options, "--replace")
+    (pod,) = namespace.get("pods")["items"]
+    assert {"OLD", "NEW", "SPARK_LOCAL_IP"} & {v["name"] for v in pod["spec"]["containers"][0]["env"]} == {
+        "NEW",
+        "SPARK_LOCAL_IP",
+    }
+
+
+def test_nameless_rm_jobs_do_not_share_a_server(cli, cluster, namespace):
+    arguments = ["connect run --rm -n", namespace, *cluster.unplaced, "--", "/bin/true"]
+    with cli.start(*arguments) as first, cli.start(*arguments) as second:
+        for run in (first, second):
+            run.expect("unschedulable_selector")
+        assert len(drivers(namespace)) == 2
+        assert first.interrupt() == 130
+        assert (len(drivers(namespace)), second.process.poll()) == (1, None)
+        assert second.interrupt() == 130
+    assert namespace.remains() == []
+    assert [path for path in cli.home.rglob("*") if path.is_file()] == []
+
+
+def test_run_rm_keeps_the_options_of_a_name_that_it_found(cli, cluster, namespace):
+    up_until_stuck(cli, namespace, *cluster.unplaced)
+    cli("connect server delete a --wait -n", namespace)
+    cli("connect run a --rm --timeout 2 -n", namespace, "--", "/bin/true", code=5)
+    assert namespace.remains() == []
+    assert up_until_stuck(cli, namespace)
+
+
 def test_names_are_apart_by_namespace_and_never_found_by_label(cli, cluster, namespace):
     theirs = cli.json("connect server create --name a -n", namespace, *cluster.unplaced)["server"]
     assert up_until_stuck(cli, namespace, *cluster.unplaced) != theirs
     assert f"--namespace {namespace}" in cli("connect server status a", code=4).stderr
     assert f"--namespace {namespace}" in cli("connect down a", code=4).stderr
+    assert f"--namespace {namespace}" in cli("connect up a", *cluster.unplaced, code=4).stderr
+    assert "app delete" in cli("connect down", theirs["run"]["app_id"], "-n", namespace, code=4).stderr
     cli("connect down a -n", namespace)
     assert [pod["uid"] for pod in drivers(namespace)] == [theirs["run"]["driver_uid"]]
 
@@ -207,6 +252,14 @@ def test_an_attached_server_is_deleted_only_with_force(cli, cluster, namespace):
     assert len(namespace.remains()) == 3
     cli("connect down a --force -n", namespace)
     assert namespace.remains() == []
+
+
+def test_an_attached_name_does_not_invent_a_server(cli, cluster, namespace):
+    app_id = cli.json("connect server create -n", namespace, *cluster.unplaced)["server"]["run"]["app_id"]
+    up_until_stuck(cli, namespace, "--attach", app_id)
+    cli("app delete --app-id", app_id, "-n", namespace)
+    assert "--detach" in cli("connect up a --python", cluster.python, "-n", namespace, code=1).stderr
+    assert drivers(namespace) == []
 
 
 def test_options_that_the_cluster_refused_do_not_stick(cli, cluster, namespace):
