@@ -18,6 +18,7 @@ def _own_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with mock.patch.dict(os.environ, variables, clear=True):
         yield
+        monkeypatch.undo()  # done later, it would bring back the values above
 
 
 @pytest.fixture
