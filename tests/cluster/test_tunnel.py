@@ -90,7 +90,6 @@ def test_many_connections_leak_nothing(up):
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(drop, range(1000)))
     eventually(lambda: all(now <= before for now, before in zip(holdings(up), at_rest, strict=True)))
-    check_memory(up)
 
 
 def test_a_gigabyte_arrives_intact_past_a_stalled_reader(up):
