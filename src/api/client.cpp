@@ -192,15 +192,12 @@ Tunnel Client::up(const std::string& name, const ServerOptions& options, const C
     core::UpRequest request;
     request.options = api::to_options(options);
     request.prefer_direct = false;
-    request.default_image = []() -> std::string { sok::fail_usage("a new server needs an image"); };
     if (const std::string other = request.options.text("app_name"); !other.empty() && other != name)
       sok::fail_usage("--name \"{}\": differs from the name {}; give one of them", other, name);
-    const core::NameStore store(state_->api.config(),
-                                api::choose_namespace(state_->api, request.options.text("namespace")), name);
-    if (request.options.text("namespace").empty()) store.check_not_elsewhere();
-    // They say which server is meant, so they are no options to compare.
-    request.options.erase("app_name");
-    request.options.erase("namespace");
+    const std::string given_namespace = request.options.text("namespace");
+    const core::NameStore store = core::select_store(
+        state_->api.config(), api::choose_namespace(state_->api, given_namespace), name, request.options);
+    if (given_namespace.empty()) store.check_not_elsewhere();
     auto state = std::make_unique<Tunnel::State>(Tunnel::State{state_, std::make_unique<api::Events>(call)});
     state->keep(
         core::bring_up(state_->api, store, request, *state->events, api::begin(state_->api, call, 10min)));

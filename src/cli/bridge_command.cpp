@@ -81,8 +81,7 @@ void bridge_wait(BridgeCall& call) {
   server::Readiness ready =
       server::wait_until_ready(api, handle, inspection, *link, server::Proof::query, call.channel, context);
 
-  server::warn_of_version_skew(call.python(), ready.runtime.spark_version, call.channel);
-  server::warn_of_udf_trouble(call.python(), ready.runtime, call.channel);
+  server::warn_of_mismatches(call.python(), ready.runtime, call.channel);
   ready.observation["client_version"] = text_or_null(call.python().pyspark_version);
   ready.observation["warnings"] = call.channel.warnings();
   call.result["observation"] = ready.observation;
@@ -127,8 +126,7 @@ void bridge_profile(BridgeCall& call) {
 
 void bridge_target(BridgeCall& call) {
   spark::Target target = requested_profile(call).target();
-  const std::string& host = target.address.host;
-  call.result["proxied"] = !is_loopback(host) && !host.ends_with(".svc");
+  call.result["proxied"] = target.may_use_proxy();
   if (!target.token.empty()) {
     call.result["url_with_token"] = secret_text(spark::connection_string(target));
     call.result["authorization"] = secret_text("Bearer " + std::exchange(target.token, ""));
@@ -142,7 +140,7 @@ void bridge_probe(BridgeCall& call) {
   spark::Session session(profile.target());
   const std::string spark_version = session.spark_version(context);
   spark::prove_executor(session, context);
-  server::warn_of_version_skew(call.python(), spark_version, call.channel);
+  server::warn_of_mismatches(call.python(), {spark_version, nullptr}, call.channel);
   call.result["probe"] = {{"endpoint", spark::endpoint_url(profile.address)},
                           {"query_ready", true},
                           {"spark_version", spark_version},

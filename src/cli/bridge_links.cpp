@@ -5,20 +5,15 @@
 namespace sok::cli {
 namespace {
 
-// The name and namespace say which server is meant, so they are no options to compare.
 server::NameStore requested_store(BridgeCall& call, plan::ServerOptions& options) {
-  std::string name = call.text("name");
-  const std::string app_name = options.text("app_name");
-  if (member(call.request, "name").is_null())
-    name = app_name.empty() ? plan::ServerConfig().app_name : app_name;
-  if (!call.text("options/app_name").empty() && app_name != name)
-    fail_usage("app_name \"{}\": differs from the name {}; give one of them", app_name, name);
   const kube::Config& cluster = call.invocation.api().config();
-  server::NameStore store(cluster, call.invocation.choose_namespace(options.text("namespace")), name);
-  options.erase("app_name");
-  options.erase("namespace");
-  call.result.update(
-      {{"cluster", cluster.server.text()}, {"namespace", store.namespace_name()}, {"name", name}});
+  const std::string space = call.invocation.choose_namespace(options.text("namespace"));
+  server::NameStore store = server::select_store(
+      cluster, space,
+      member(call.request, "name").is_null() ? std::nullopt : std::optional(call.text("name")), options);
+  if (const std::string other = call.text("options/app_name"); !other.empty() && other != store.name())
+    fail_usage("app_name \"{}\": differs from the name {}; give one of them", other, store.name());
+  call.result.update({{"cluster", cluster.server.text()}, {"namespace", space}, {"name", store.name()}});
   return store;
 }
 
@@ -81,20 +76,13 @@ void bridge_up(BridgeCall& call) {
   request.force = call.flag("force");
   request.local_port = requested_port(call);
   request.token_variable = call.token_variable();
-  if (!request.attach_app_id.empty() && (request.replace || !request.options.to_json().empty()))
-    fail_usage("attach takes a server as it is, without server options or replace=True");
-  request.default_image = [&] {
-    std::string image = server::matching_image(call.python());
-    call.channel.note(fmt::format("No image was given, so using {}, which matches your PySpark.", image));
-    return image;
-  };
+  request.client_python = [&] { return call.python(); };
   request.on_identified = [&](const server::Handle& handle) { call.result["server"] = handle.to_json(); };
   const server::ConnectedServer connected =
       server::bring_up(call.invocation.api(), store, request, call.channel, call.cluster_context(10min));
 
   const server::Runtime& runtime = connected.readiness.runtime;
-  server::warn_of_version_skew(call.python(), runtime.spark_version, call.channel);
-  server::warn_of_udf_trouble(call.python(), runtime, call.channel);
+  server::warn_of_mismatches(call.python(), runtime, call.channel);
   call.result["runtime"] = printable(runtime.text());
   hold_link(call, connected.handle, connected.driver, *connected.link);
 }

@@ -20,7 +20,7 @@ int run_check(Invocation& call) {
   spark::prove_executor(session, context);
 
   const server::LocalPython python = asking.get();
-  server::warn_of_version_skew(python, spark_version, call.console);
+  server::warn_of_mismatches(python, {spark_version, nullptr}, call.console);
   call.document.update({{"query_ready", true},
                         {"spark_version", spark_version},
                         {"client_version", text_or_null(python.pyspark_version)}});

@@ -5,7 +5,6 @@
 #include "base/encoding.h"
 #include "cli/server_argument.h"
 #include "cli/server_flags.h"
-#include "server/local_python.h"
 
 namespace sok::cli {
 namespace {
@@ -18,16 +17,9 @@ server::UpRequest read_up_request(const Arguments& args) {
   request.force = args.has("--force");
   request.local_port = args.integer("--local-port", 1, 65535);
   request.token_variable = args.text("--token-env", server::kDefaultTokenVariable);
-  if (args.has("--attach")) {
-    Json given = request.options.to_json();
-    for (const char* key : {"namespace", "app_name"}) given.erase(key);
-    if (!given.empty() || request.replace)
-      fail_usage("--attach takes a server as it is, without server options or --replace");
-  }
   return request;
 }
 
-// The name and namespace say which server is meant, so they are no options to compare.
 server::NameStore choose_store(Invocation& call, server::UpRequest& request) {
   const Arguments& args = call.args;
   plan::ServerOptions& options = request.options;
@@ -35,19 +27,18 @@ server::NameStore choose_store(Invocation& call, server::UpRequest& request) {
     fail_usage("--name \"{}\": differs from the name {}; give one of them", args.text("--name"),
                args.text("NAME"));
   }
-  const std::string name = args.text(
-      "NAME", options.text("app_name").empty() ? plan::ServerConfig().app_name : options.text("app_name"));
-  server::NameStore store(call.api().config(), call.choose_namespace(options.text("namespace")), name);
+  const std::string given_namespace = options.text("namespace");
+  server::NameStore store =
+      server::select_store(call.api().config(), call.choose_namespace(given_namespace),
+                           args.has("NAME") ? std::optional(args.text("NAME")) : std::nullopt, options);
   // Nameless jobs that run at once must not share a server which the first to end deletes.
   request.throwaway = args.has("--rm") && !args.has("NAME") && !args.has("--name") && !args.has("--attach") &&
                       !store.record();
   if (request.throwaway) {
     store = server::NameStore(call.api().config(), store.namespace_name(),
-                              name.substr(0, 13) + "-" + random_hex(8));
+                              store.name().substr(0, 13) + "-" + random_hex(8));
   }
-  if (options.text("namespace").empty()) store.check_not_elsewhere();
-  options.erase("app_name");
-  options.erase("namespace");
+  if (given_namespace.empty()) store.check_not_elsewhere();
   return store;
 }
 
@@ -91,18 +82,13 @@ server::ConnectedServer NamedServer::connect(const std::string& python) {
   const Context context = call_.cluster_context(10min);
   const auto local = std::async(std::launch::async, server::ask_local_python, python, context).share();
   if (!python.empty()) local.get();  // a wrong --python must fail before anything is made
-  request_.default_image = [&] {
-    std::string image = server::matching_image(local.get());
-    call_.console.note(fmt::format("No image was given, so using {}, which matches your PySpark.", image));
-    return image;
-  };
+  request_.client_python = [&] { return local.get(); };
   request_.on_creating = [&](const std::string& app_id) { created_app_id_ = app_id; };
   request_.on_identified = [&](const server::Handle& handle) { document["server"] = handle.to_json(); };
   server::ConnectedServer connected = server::bring_up(call_.api(), store_, request_, call_.console, context);
 
   const server::Runtime& runtime = connected.readiness.runtime;
-  server::warn_of_version_skew(local.get(), runtime.spark_version, call_.console);
-  server::warn_of_udf_trouble(local.get(), runtime, call_.console);
+  server::warn_of_mismatches(local.get(), runtime, call_.console);
   document.update({{"url", connected.link->url()},
                    {"ui_url", connected.link->ui_url()},
                    {"created", !created_app_id_.empty()},

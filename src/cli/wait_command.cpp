@@ -31,7 +31,7 @@ int run_wait(Invocation& call) {
                                                      server::Proof::query, call.console, context);
 
   const server::LocalPython& python = asking.get();
-  server::warn_of_version_skew(python, ready.runtime.spark_version, call.console);
+  server::warn_of_mismatches(python, ready.runtime, call.console);
   ready.observation["client_version"] = text_or_null(python.pyspark_version);
   ready.observation["warnings"] = call.console.warnings();
   call.document.update({{"query_ready", true}, {"observation", ready.observation}});

@@ -28,6 +28,37 @@ std::string official_image(const std::string& spark_version) {
   return fmt::format("apache/spark:{}-scala2.13-java21-python3-ubuntu", spark_version);
 }
 
+void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress) {
+  if (minor_version(python.pyspark_version) == minor_version(spark_version)) return;
+  progress.warning("version_skew", fmt::format("PySpark {} is talking to Spark {}, so some calls may fail; "
+                                               "to match them: {} -m pip install '{}=={}.*'",
+                                               python.pyspark_version, spark_version, python.executable,
+                                               python.pyspark_package, minor_version(spark_version)));
+}
+
+void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress) {
+  const std::string remote = minor_version(text_at(runtime.python, "python_version"));
+  if (remote != minor_version(python.version)) {
+    progress.warning(
+        "python_skew",
+        fmt::format(
+            "Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. "
+            "For a matching one: conda create -n spark -c conda-forge python={} pyspark={} grpcio "
+            "grpcio-status googleapis-common-protos zstandard ipykernel",
+            minor_version(python.version), remote, remote, minor_version(runtime.spark_version)));
+  }
+  Strings absent;
+  for (const char* package : {"pandas", "pyarrow"}) {
+    if (member(runtime.python, package) == false) absent.emplace_back(package);
+  }
+  if (!absent.empty()) {
+    progress.warning("image_lacks_packages",
+                     fmt::format("pandas UDFs will fail: the image has no {}. For one that has: spark-on-k8s "
+                                 "image init ml-image --spark-image {}",
+                                 join(absent, " or "), official_image(runtime.spark_version)));
+  }
+}
+
 }  // namespace
 
 LocalPython ask_local_python(const std::string& program, const Context& context) {
@@ -61,37 +92,10 @@ std::string matching_image(const LocalPython& python) {
   return official_image(version);
 }
 
-void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress) {
-  if (python.pyspark_version.empty() || minor_version(python.pyspark_version) == minor_version(spark_version))
-    return;
-  progress.warning("version_skew", fmt::format("PySpark {} is talking to Spark {}, so some calls may fail; "
-                                               "to match them: {} -m pip install '{}=={}.*'",
-                                               python.pyspark_version, spark_version, python.executable,
-                                               python.pyspark_package, minor_version(spark_version)));
-}
-
-void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress) {
-  if (python.pyspark_version.empty() || runtime.python.is_null()) return;
-  const std::string remote = minor_version(text_at(runtime.python, "python_version"));
-  if (remote != minor_version(python.version)) {
-    progress.warning(
-        "python_skew",
-        fmt::format(
-            "Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. "
-            "For a matching one: conda create -n spark -c conda-forge python={} pyspark={} grpcio "
-            "grpcio-status googleapis-common-protos zstandard ipykernel",
-            minor_version(python.version), remote, remote, minor_version(runtime.spark_version)));
-  }
-  Strings absent;
-  for (const char* package : {"pandas", "pyarrow"}) {
-    if (member(runtime.python, package) == false) absent.emplace_back(package);
-  }
-  if (!absent.empty()) {
-    progress.warning("image_lacks_packages",
-                     fmt::format("pandas UDFs will fail: the image has no {}. For one that has: spark-on-k8s "
-                                 "image init ml-image --spark-image {}",
-                                 join(absent, " or "), official_image(runtime.spark_version)));
-  }
+void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Progress& progress) {
+  if (python.pyspark_version.empty()) return;
+  warn_of_version_skew(python, runtime.spark_version, progress);
+  if (!runtime.python.is_null()) warn_of_udf_trouble(python, runtime, progress);
 }
 
 }  // namespace sok::server

@@ -21,8 +21,7 @@ LocalPython ask_local_python(const std::string& program, const Context& context)
 // The official image for that PySpark.
 std::string matching_image(const LocalPython& python);
 
-void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress);
-// What would make a Python UDF fail on this server.
-void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress);
+// What would make this client's calls or Python UDFs fail on the server.
+void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Progress& progress);
 
 }  // namespace sok::server

@@ -104,7 +104,12 @@ class Startup {
   [[nodiscard]] NameRecord prepare(plan::ServerOptions options) const {
     options.set("namespace", store_.namespace_name());
     options.set("app_name", store_.name());
-    if (options.text("image").empty()) options.set("image", request_.default_image());
+    if (options.text("image").empty()) {
+      if (!request_.client_python) fail_usage("a new server needs an image");
+      options.set("image", matching_image(request_.client_python()));
+      progress_.note(
+          fmt::format("No image was given, so using {}, which matches your PySpark.", options.text("image")));
+    }
     const plan::ServerConfig config = options.resolve();
     NameRecord record{plan::random_app_id(store_.name()), options};
     plan::build_manifests(config, record.app_id);
@@ -213,8 +218,19 @@ LinkOptions link_options(const NameStore& store, const UpRequest& request) {
 
 }  // namespace
 
+NameStore select_store(const kube::Config& cluster, const std::string& namespace_name,
+                       const std::optional<std::string>& name, plan::ServerOptions& options) {
+  const std::string app_name = options.text("app_name");
+  options.erase("app_name");
+  options.erase("namespace");
+  return {cluster, namespace_name,
+          name.value_or(app_name.empty() ? plan::ServerConfig().app_name : app_name)};
+}
+
 ConnectedServer bring_up(kube::Api& api, const NameStore& store, const UpRequest& request, Progress& progress,
                          const Context& context) {
+  if (!request.attach_app_id.empty() && (request.replace || !request.options.to_json().empty()))
+    fail_usage("--attach takes a server as it is, without server options or --replace");
   LinkOptions options = link_options(store, request);  // a busy port must fail before anything is made
   auto [record, handle] = Startup(api, store, request, progress, context).ensure_server();
   if (request.on_identified) request.on_identified(handle);

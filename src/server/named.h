@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "server/local_python.h"
 #include "server/name_store.h"
 #include "server/ready.h"
 
@@ -17,8 +18,8 @@ struct UpRequest {
   std::string token_variable = kDefaultTokenVariable;
   bool prefer_direct = true;
   bool throwaway = false;  // the name will not be used again, so it claims no ports
-  // Asked only when a new server has no image.
-  std::function<std::string()> default_image;
+  // Asked only when a new server has no image, for the one that matches its PySpark.
+  std::function<LocalPython()> client_python;
   // Called before the first request for a new server, so that the caller can clean up after any failure.
   std::function<void(const std::string& app_id)> on_creating;
   std::function<void(const Handle&)> on_identified;
@@ -30,6 +31,11 @@ struct ConnectedServer {
   std::unique_ptr<Link> link;
   Readiness readiness;
 };
+
+// The store of `name`; without one, of the options' name or the default. Takes the name and the namespace out
+// of `options`: they say which server is meant, so they are no options to compare.
+NameStore select_store(const kube::Config& cluster, const std::string& namespace_name,
+                       const std::optional<std::string>& name, plan::ServerOptions& options);
 
 // Creates the named server or attaches to it, and returns once it answers through the link.
 ConnectedServer bring_up(kube::Api& api, const NameStore& store, const UpRequest& request, Progress& progress,

@@ -16,6 +16,11 @@ struct Target {
   bool tls = false;
   std::string token{};
   std::string user_id{};
+
+  // A proxy could reach neither this machine's loopback nor a cluster's Service.
+  [[nodiscard]] bool may_use_proxy() const {
+    return !is_loopback(address.host) && !address.host.ends_with(".svc");
+  }
 };
 
 struct Profile {

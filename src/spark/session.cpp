@@ -26,9 +26,7 @@ std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // a new session inherits no back-off
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 1 << 20);  // errors travel there, and can pass the usual 8 KiB
-  if (is_loopback(target.address.host) || target.address.host.ends_with(".svc")) {
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  }
+  if (!target.may_use_proxy()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel("dns:///" + target.address.text(),
                                    target.tls ? grpc::SslCredentials({}) : grpc::InsecureChannelCredentials(),
                                    arguments);
