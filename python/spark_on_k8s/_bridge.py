@@ -88,6 +88,7 @@ class Call:
 
         self._program = binary_path()
         self._operation = operation
+        self._selection = {key: request.get(key) for key in ("kubeconfig", "context")}
         self._owner = os.getpid()
         self._events: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._answer: dict[str, Any] = {}
@@ -95,8 +96,8 @@ class Call:
         self._end = ""
         self._mismatches: list[str] = []
 
-        # A login plugin may need the terminal. Without one, or for a tunnel, the process gets a session of
-        # its own, where Ctrl-C and a kernel's interrupt do not reach it.
+        # A login plugin may need the terminal. Without one, the process gets a session of its own, where a
+        # kernel's interrupt does not reach it. With one, a tunnel leaves it once it is open.
         attended = os.isatty(0) and os.isatty(2)
         terminal = [os.dup(0)] if attended else []
         try:
@@ -109,7 +110,7 @@ class Call:
                 stdout=subprocess.PIPE,
                 stderr=None if attended else subprocess.PIPE,
                 pass_fds=terminal,
-                start_new_session=lasting or not attended,
+                start_new_session=not attended,
             )
         finally:
             for descriptor in terminal:
@@ -129,14 +130,14 @@ class Call:
                 self.close()
         except BaseException as cause:  # an interruption, or a warning that the user made an error
             self.close()
-            add_outcome(cause, self._answer, self._operation)
+            add_outcome(cause, self._answer, self._operation, self._selection)
             raise
         finally:
             progress.finish()
         if self._answer.get("event") == "result":
             return self._answer
         if self._answer:
-            raise error_from(self._answer, self._operation)
+            raise error_from(self._answer, self._operation, self._selection)
         raise ConnectServerError(
             f"{self._program} ended with code {self._process.returncode} before it answered; "
             "its standard error may say why"

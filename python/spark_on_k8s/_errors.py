@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spark_on_k8s._reports import Cleanup, Deletion, Report
@@ -38,7 +38,7 @@ class ConnectServerOwnershipError(ConnectServerError):
 
 
 class ConnectServerTimeout(ConnectServerError, TimeoutError):
-    """Time ran out. The server was left as it is."""
+    """Time ran out. Nothing was deleted, unless `deletion` says so."""
 
 
 class ConnectError(RuntimeError):
@@ -49,8 +49,12 @@ class ConnectProfileError(ConnectError, ValueError):
     """A profile, or its file, is not valid."""
 
 
-def add_outcome(error: BaseException, failure: dict[str, Any], operation: str) -> None:
-    """Puts what `failure` knows on `error`, whose message then says what is left in the cluster."""
+def add_outcome(
+    error: BaseException, failure: dict[str, Any], operation: str, selection: Mapping[str, object]
+) -> None:
+    """Puts what `failure` knows on `error`, whose message then says what is left in the selected cluster."""
+    import shlex
+
     from spark_on_k8s._handle import ConnectServerHandle, Run
 
     handle = ConnectServerHandle._trusted(failure["server"]) if failure.get("server") else None
@@ -70,16 +74,18 @@ def add_outcome(error: BaseException, failure: dict[str, Any], operation: str) -
     if run and cleanup:
         lines.append(f"Driver {run.driver_pod}, cleanup {cleanup.status}: {cleanup.reason}.")
     if run and (cleanup is None or cleanup.status != "requested"):
+        place = {"namespace": run.namespace, **{key: str(value) for key, value in selection.items() if value}}
         if operation == "up":
-            arguments = f"{failure['name']!r}, namespace={run.namespace!r}"
-            lines.append(f"To delete the server: spark_on_k8s.down({arguments})")
+            keywords = ", ".join(f"{key}={value!r}" for key, value in place.items())
+            lines.append(f"To delete the server: spark_on_k8s.down({failure['name']!r}, {keywords})")
         elif operation == "create":
-            lines.append(f"To delete it: spark-on-k8s app delete -n {run.namespace} --app-id {run.app_id}")
+            flags = " ".join(f"--{key} {shlex.quote(value)}" for key, value in place.items())
+            lines.append(f"To delete it: spark-on-k8s app delete {flags} --app-id {run.app_id}")
     if lines:
         error.args = ("\n".join([*map(str, error.args), *lines]),)
 
 
-def error_from(failure: dict[str, Any], operation: str) -> BaseException:
+def error_from(failure: dict[str, Any], operation: str, selection: Mapping[str, object]) -> BaseException:
     code, message = failure["code"], failure["message"]
     error: BaseException
     if code == "interrupted":
@@ -96,5 +102,5 @@ def error_from(failure: dict[str, Any], operation: str) -> BaseException:
         error = ConnectServerTimeout() if code == "timeout" else ConnectServerError()
     vars(error)["code"] = code
     error.args = ("\n".join([message, *failure.get("explanations", ())]),)
-    add_outcome(error, failure, operation)
+    add_outcome(error, failure, operation, selection)
     return error

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from spark_on_k8s._bridge import Call, ask, hold, local_python
-from spark_on_k8s._errors import add_outcome
+from spark_on_k8s._errors import ConnectError, add_outcome
 from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s._progress import Progress, choose_progress
 from spark_on_k8s._reports import Deletion
@@ -24,6 +23,8 @@ if TYPE_CHECKING:
 
 # The server has just been seen running, so this is only for a slow link.
 _ANSWER_SECONDS = 60
+# After this, a tunnel that is already open is given up for a new one.
+_HELD_TUNNEL_SECONDS = 10
 
 
 @dataclass
@@ -45,17 +46,21 @@ class _Held:
     def listens_on(self, port: int | None) -> bool:
         return self.profile.endpoint == f"sc://127.0.0.1:{port}"
 
-    def move_to(self, profile: TunnelProfile) -> None:
+    def move_to(self, profile: TunnelProfile, progress: Progress) -> None:
         """Takes a new tunnel. The session goes along if it leads to the same server from the same port."""
         if self.spark and (profile.server, profile.endpoint) == (self.profile.server, self.profile.endpoint):
             self.spark._route.profile = profile
             self.profile._tunnel.close()
         else:
+            if self.spark and not self.spark.is_stopped and profile.server == self.profile.server:
+                progress.note(
+                    "The port has changed, so this is a new session, without its views and settings."
+                )
             self.close()
         self.profile = profile
 
-    def live_session(self, progress: Progress) -> Session:
-        if self.spark and not self.spark._is_live(_ANSWER_SECONDS):
+    def live_session(self, progress: Progress, timeout: float) -> Session:
+        if self.spark and not self.spark._is_live(timeout):
             if not self.spark.is_stopped:
                 progress.note(
                     "The session had expired, so this is a new one, without its views and settings."
@@ -63,7 +68,7 @@ class _Held:
             self.spark._abandon()
             self.spark = None
         if not self.spark:
-            self.spark = self.profile.session(_ANSWER_SECONDS)
+            self.spark = self.profile.session(timeout)
             self.spark._route.advice = "; run spark_on_k8s.session() again"
             self.spark._on_stop = lambda: self.profile._tunnel.close()
         self.spark._activate()
@@ -144,23 +149,26 @@ def session(
         found = ask("locate", request) if _held else {}
         held = _held.get(_key(found)) if found else None
         if held and held.serves(found.get("server"), attach, local_port):
-            return held.live_session(display)
-        if held and held.listens_on(local_port):
-            held.profile._tunnel.close()
+            try:
+                return held.live_session(display, _HELD_TUNNEL_SECONDS)
+            except ConnectError:
+                held.profile._tunnel.close()  # it may hold a login that has expired since
+        elif held and (replace or held.listens_on(local_port)):
+            held.profile._tunnel.close()  # to free its port
 
         tunnel, link = hold("up", request, display)
         try:
             if held and held.serves(link["server"], attach, local_port):
                 tunnel.close()  # the server was only out of sight, and the session may still live
             elif held:
-                held.move_to(_profile(tunnel, link, selection))
+                held.move_to(_profile(tunnel, link, selection), display)
             else:
                 where = {**selection, "namespace": link["namespace"]}
                 held = _held[_key(link)] = _Held(where, _profile(tunnel, link, selection))
-            spark = held.live_session(display)
+            spark = held.live_session(display, _ANSWER_SECONDS)
         except BaseException as cause:
             tunnel.close()
-            add_outcome(cause, link, "up")
+            add_outcome(cause, link, "up", selection)
             raise
         spark._runtime = link["runtime"]
         return spark
@@ -177,12 +185,16 @@ def down(
 ) -> Deletion:
     """Deletes your server `name`, waits until it is gone, and forgets its options.
 
-    With the name alone, it means the server that `session(name)` gave this process, wherever that is.
+    With no cluster given, it means the server that `session(name)` gave this process, wherever that is.
     `force` also deletes a server that was attached, and so may be someone else's.
     """
     where = {**SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection, "namespace": namespace}
-    opened = {key: held for key, held in _held.items() if (key[0], key[3]) == (os.getpid(), name)}
-    if opened and not any(where.values()):
+    opened = {
+        key: held
+        for key, held in _held.items()
+        if (key[0], key[3]) == (os.getpid(), name) and namespace in (None, key[2])
+    }
+    if opened and not kubeconfig and not context:
         if len(opened) > 1:
             places = " and ".join(f"namespace {space} of {cluster}" for _, cluster, space, _ in opened)
             raise ValueError(f"{name} is open in {places}; say which with namespace= or context=")
@@ -193,10 +205,3 @@ def down(
         gone.profile._tunnel.close()  # first, so that no word is sent to a server that is gone
         gone.close()
     return Deletion(answer["deletion"])
-
-
-@atexit.register
-def _release_sessions() -> None:
-    for key, held in list(_held.items()):
-        if key[0] == os.getpid():
-            held.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import os
 import threading
@@ -129,7 +130,14 @@ class Session(SparkSession):
             spark._abandon()
             raise
         spark._activate()
+        # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
+        atexit.register(spark.stop)
         return spark
+
+    def __del__(self) -> None:
+        """Does nothing, since `stop()` has closed everything. PySpark's own waits for a thread pool that all
+        sessions share, which deadlocks if it is collected during another session's call (SPARK-55362).
+        """
 
     def _activate(self) -> None:
         # As PySpark's builder does. Without these, pyspark.sql.functions would look for a local JVM.
@@ -165,6 +173,7 @@ class Session(SparkSession):
         """Releases the session. The server keeps running."""
         if self._owner != os.getpid():  # a forked child must leave it to the parent
             return
+        atexit.unregister(self.stop)
         self._route.stopping = True
         if self._route.end():
             self.release_session_on_close = False

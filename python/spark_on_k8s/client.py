@@ -83,6 +83,8 @@ class SparkOnK8S:
         progress: bool = False,
     ) -> Readiness:
         """Waits until an executor of this very server answers, through `profile` or a tunnel of its own."""
+        if profile is not None and not isinstance(profile, ConnectProfile):
+            raise TypeError(f"profile must be a ConnectProfile or None, not a {type(profile).__name__}")
         request = self._about(
             server, profile=profile, timeout=timeout, token_env=token_env, python=local_python()
         )
@@ -98,7 +100,7 @@ class SparkOnK8S:
         self, server: ConnectServerHandle, *, wait: bool = False, timeout: float | None = None
     ) -> Deletion:
         """Deletes exactly this server, or nothing. With `wait`, returns when all of it is gone."""
-        return Deletion(ask("delete", self._about(server, wait=wait, timeout=timeout))["deletion"])
+        return Deletion(ask("delete", self._about(server, wait=bool(wait), timeout=timeout))["deletion"])
 
     def list_connect_servers(
         self,
@@ -111,7 +113,12 @@ class SparkOnK8S:
         """Everyone's servers, oldest first. `wide` adds their executors and what they request."""
         if all_namespaces and namespace:
             raise ValueError("all_namespaces and namespace exclude each other")
-        request = {"namespace": namespace, "all_namespaces": all_namespaces, "wide": wide, "timeout": timeout}
+        request = {
+            "namespace": namespace,
+            "all_namespaces": bool(all_namespaces),
+            "wide": bool(wide),
+            "timeout": timeout,
+        }
         return [ListedServer(item) for item in ask("list", {**self._selection, **request})["items"]]
 
     def diagnose_app(

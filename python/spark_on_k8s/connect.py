@@ -22,9 +22,13 @@ def _session_class() -> type[Session]:
     try:
         from spark_on_k8s._spark import Session
     except ImportError as error:
+        # The two distributions hold the same module, so one must not be installed over the other.
+        python = local_python()
+        full = python.get("pyspark_version") and python["pyspark_package"] == "pyspark"
         raise ConnectError(
             f"a session needs PySpark 4's Connect client, which could not be imported ({error}); "
-            f"to install it: {sys.executable} -m pip install 'pyspark-client>=4,<5'"
+            f"to install it: {sys.executable} -m pip install "
+            f"'{'pyspark[connect]' if full else 'pyspark-client'}>=4,<5'"
         ) from error
     return Session
 
@@ -56,7 +60,8 @@ class ConnectProfile:
     @staticmethod
     def from_file(path: str | os.PathLike[str], profile: str = "default") -> ConnectProfile:
         """Reads `[profiles.NAME]` of a TOML file."""
-        return ConnectProfile(**ask("profile", {"file": os.path.abspath(path), "name": profile})["profile"])
+        file = os.path.abspath(os.path.expanduser(path))
+        return ConnectProfile(**ask("profile", {"file": file, "name": profile})["profile"])
 
     def connection_string(self) -> str:
         """The URL for `SparkSession.builder.remote()`. If it holds a token, its repr is blank."""

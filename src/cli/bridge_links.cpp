@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "cli/bridge.h"
 #include "diagnosis/pod_state.h"
 #include "server/named.h"
@@ -30,6 +32,7 @@ void hold_link(BridgeCall& call, const server::Handle& handle, const Json& drive
   call.result["profile"] = spark::Profile{target.address, false, !is_loopback(target.address.host),
                                           target.token.empty() ? "" : call.token_variable(), ""}
                                .to_json();
+  setsid();  // from here on, Ctrl-C at the caller's terminal is not meant for the tunnel
   call.answer();
   BridgeChannel::stop_blocking();
   const Context context(call.invocation.signals.token());

@@ -172,6 +172,26 @@ def test_a_login_plugin_gets_the_terminal(login_plugin):
     assert output == b"[]\n"
 
 
+def test_a_tunnel_logs_in_at_the_terminal_and_then_leaves_it(login_plugin, shared):
+    login_plugin('read -r word </dev/tty && [ "$word" = sesame ]', "IfAvailable")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"sesame\n")
+    source = f"""
+import os, psutil, spark_on_k8s as sok
+with sok.SparkOnK8S().tunnel(sok.ConnectServerHandle.from_dict({shared.server})):
+    print(os.getsid(psutil.Process().children()[0].pid) != os.getsid(0))"""
+    with_terminal = ["/usr/bin/setsid", "--ctty", "--wait", sys.executable, "-c", source]
+    output = subprocess.check_output(with_terminal, stdin=terminal, stderr=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert output == b"True\n"
+
+
+def test_a_timeout_in_the_profiles_place_is_refused(shared):
+    with pytest.raises(TypeError, match="profile must be"):
+        SparkOnK8S().wait_connect_server_ready(ConnectServerHandle.from_dict(shared.server), 300)
+
+
 def test_sessions_through_a_tunnel_are_independent_and_released(on_shared):
     server = ConnectServerHandle.from_dict(on_shared.server)
     with SparkOnK8S().tunnel(server) as profile:

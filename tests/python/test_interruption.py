@@ -60,5 +60,5 @@ def test_an_interrupted_creation_keeps_the_drivers_identity_and_deletes_nothing(
         kept = script.document()
     assert kept["run"]["driver_uid"] == "confirmed-uid"
     assert (kept["phase"], kept["cleanup"]["status"]) == ("driver_service", "not_attempted")
-    assert f"app delete -n default --app-id {kept['run']['app_id']}" in script.stderr
+    assert f"app delete --namespace default --app-id {kept['run']['app_id']}" in script.stderr
     assert api.deleted == []

@@ -52,12 +52,14 @@ def test_a_binary_that_dies_is_reported_with_what_it_said(tmp_path, monkeypatch,
 def test_without_pyspark_a_session_says_how_to_install_it(python_output):
     source = """
 import sys, spark_on_k8s
-sys.modules["pyspark"] = None
+sys.modules["grpc"] = None
 try:
     spark_on_k8s.session("analysis", image="spark")
 except spark_on_k8s.ConnectError as error:
     print(error)"""
-    assert "-m pip install 'pyspark-client>=4,<5'" in python_output(source)
+    assert "-m pip install 'pyspark[connect]>=4,<5'" in python_output(source)  # the installed distribution
+    with_none = "import sys; sys.path[:] = [folder for folder in sys.path if 'site-packages' not in folder]"
+    assert "-m pip install 'pyspark-client>=4,<5'" in python_output(with_none + source)
 
 
 def test_the_private_command_is_not_advertised(offline):

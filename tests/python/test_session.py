@@ -1,5 +1,6 @@
 """session() and down() on the real cluster."""
 
+import gc
 import os
 import signal
 import socket
@@ -7,10 +8,12 @@ import sysconfig
 import time
 import traceback
 import urllib.request
+import weakref
 
 import psutil
 import pytest
 from pyspark.sql import functions
+from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator
 
 import spark_on_k8s
 from spark_on_k8s import ConnectError, ConnectServerError, PodResources, SparkOnK8S
@@ -67,6 +70,43 @@ def test_running_the_cell_again_keeps_what_lives_and_replaces_what_does_not(on_s
     assert last.is_stopped and tunnels() == []
 
 
+def test_collecting_a_stopped_session_waits_for_no_other_sessions_threads(on_shared):
+    with spark_on_k8s.session("shared") as old:
+        old.range(1).count()
+    with spark_on_k8s.session("shared") as new:
+        new.range(1).count()
+        pool = ExecutePlanResponseReattachableIterator._release_thread_pool_instance
+        old = weakref.ref(old)
+        gc.collect()
+        assert old() is None
+        assert pool.submit(lambda: "still open").result() == "still open"
+
+
+def test_running_the_cell_again_replaces_a_tunnel_that_no_longer_forwards(on_shared):
+    with spark_on_k8s.session("shared") as spark:
+        spark.range(3).createTempView("kept")
+        (stuck,) = tunnels()
+        stuck.suspend()
+        assert spark_on_k8s.session("shared") is spark
+        assert spark.table("kept").count() == 3
+        assert not stuck.is_running()
+
+
+STRANDED = """
+import psutil, spark_on_k8s
+from spark_on_k8s.connect import ConnectProfile
+spark = spark_on_k8s.session("shared")
+by_address = ConnectProfile(spark._route.profile.endpoint, tls=False).session()
+psutil.Process().children()[0].kill()
+print("stranded")
+"""
+
+
+def test_a_script_ends_although_its_server_is_out_of_reach(on_shared, python):
+    with python(STRANDED) as script:
+        assert (script.wait(), script.stdout) == (0, "stranded\n")
+
+
 HOLD = """
 import os, time, spark_on_k8s
 spark = spark_on_k8s.session("shared")
@@ -119,6 +159,15 @@ except KeyboardInterrupt as stop:
     assert spark_on_k8s.down("slow").status == "deletion_requested"
     assert home.remains() == []
     assert spark_on_k8s.down("slow").status == "absent"
+
+
+def test_the_way_to_delete_names_the_chosen_cluster(namespace, kubeconfig, small, unplaced):
+    with pytest.raises(TimeoutError) as caught:
+        spark_on_k8s.session(
+            "slow", kubeconfig=kubeconfig(namespace), context="sandbox", timeout=3, **small, **unplaced
+        )
+    assert eval(str(caught.value).split("To delete the server: ")[1]).status == "deletion_requested"
+    assert namespace.remains() == []
 
 
 def test_replace_keeps_the_options_that_were_not_given(home, small, unplaced, tmp_path):

@@ -6,12 +6,16 @@ import subprocess
 
 from support.cli import Background, eventually
 
+# Never collected: PySpark's finalizer can deadlock a later session's query (SPARK-55362).
+_every_session = []
+
 
 @contextlib.contextmanager
 def session(url):
     from pyspark.sql.connect.session import SparkSession
 
     spark = SparkSession.builder.remote(url).create()
+    _every_session.append(spark)
     try:
         yield spark
     finally:
