@@ -118,6 +118,10 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string minor_release(const std::string& version) {
+  return version.substr(0, version.find('.', version.find('.') + 1));
+}
+
 std::string shell_word(const std::string& text) {
   return is_word(text, "-._/:@") ? text : "'" + replace_all(text, "'", "'\\''") + "'";
 }

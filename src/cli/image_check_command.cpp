@@ -44,7 +44,7 @@ int report_checks(Invocation& call, const std::vector<image::Check>& checks) {
 int run_image_check(Invocation& call) {
   std::optional<image::Requirements> requirements;
   if (call.args.has("--requirements"))
-    requirements = image::read_requirements(call.args.text("--requirements"));
+    requirements = image::read_requirements(call.args.text("--requirements"), image::Index::unused);
   const server::Handle handle = choose_server(call).handle;
   const Context context = call.cluster_context(5min);
   const server::LocalPython python = server::ask_local_python(call.args.text("--python"), context);

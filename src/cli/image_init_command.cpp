@@ -21,13 +21,17 @@ image::Recipe read_recipe(const Arguments& args) {
                        .requirements = {},
                        .gpu_script = args.has("--gpu-script"),
                        .fast_start = args.has("--fast-start")};
+  if (contains("/" + recipe.spark_image, "/spark:3.") || contains("/" + recipe.spark_image, "/spark:v3."))
+    fail_usage("--spark-image \"{}\": is Spark 3, and a server needs Spark 4", recipe.spark_image);
   if (args.has("--no-packages")) {
     if (args.has("--requirements") || args.has("--wheels"))
       fail_usage("--no-packages cannot go with --requirements or --wheels");
     return recipe;
   }
-  recipe.requirements = args.has("--requirements") ? image::read_requirements(args.text("--requirements"))
-                                                   : image::default_requirements();
+  const auto index = args.has("--wheels") ? image::Index::unused : image::Index::used;
+  recipe.requirements = args.has("--requirements")
+                            ? image::read_requirements(args.text("--requirements"), index)
+                            : image::default_requirements();
   if (recipe.requirements.pins.empty()) {
     fail_usage("{} pins no package to install; for an image without any, give --no-packages",
                recipe.requirements.source);
@@ -37,11 +41,19 @@ image::Recipe read_recipe(const Arguments& args) {
   return recipe;
 }
 
-void warn_about_pins(const image::Requirements& requirements, Console& console) {
-  for (const auto& pin : requirements.pyspark_pins) {
+void warn_about_pins(const image::Recipe& recipe, Console& console) {
+  const image::Requirements& requirements = recipe.requirements;
+  for (const auto& pin : requirements.client_pins) {
+    console.warning("client_left_out",
+                    fmt::format("{}: {} is left out, since {}", pin.place, pin.text(),
+                                pin.key() == "spark-on-k8s" ? "only the notebook needs it"
+                                                            : "the image's Spark brings its own"));
+  }
+  if (recipe.wheels && !recipe.wheels->marked_without_wheel.empty()) {
     console.warning(
-        "pyspark_left_out",
-        fmt::format("{}: {} is left out, since the image's Spark brings its own", pin.place, pin.text()));
+        "wheel_missing",
+        fmt::format("the build will fail if the image meets the marker of a pin that has no wheel: {}",
+                    shorten(join(recipe.wheels->marked_without_wheel, ", "), 600)));
   }
   Strings absent = {"numpy", "pandas", "pyarrow"};
   for (const auto& pin : requirements.pins) std::erase(absent, pin.key());
@@ -65,8 +77,10 @@ Json next_steps(const image::Recipe& recipe, const Path& folder, const std::stri
                     known ? "" : " (put in the image's Python version)"),
         fmt::format(
             "uv pip compile {} --python-version {} --python-platform x86_64-manylinux_2_28 "
-            "--only-binary :all: --no-annotate{}",
+            "--only-binary :all: --no-annotate{}{}",
             shell_word(folder / image::kRequirementsName), known ? "3.10" : "3.12",
+            // Another pin may need PySpark, which has no wheel.
+            recipe.requirements.client_pins.empty() ? "" : " --no-binary pyspark --no-emit-package pyspark",
             recipe.wheels ? " --no-index --find-links " + shell_word(folder / image::kWheelsFolder) : ""));
   }
   add("Build, for the nodes' processor",
@@ -84,7 +98,7 @@ int run_image_init(Invocation& call) {
   const std::string tag = image_argument(call.args, "--tag", "registry.example.com/spark-ml:1");
   const image::Recipe recipe = read_recipe(call.args);
   const Strings files = image::write_build_context(recipe, folder, call.timed_context(24h));
-  warn_about_pins(recipe.requirements, call.console);
+  warn_about_pins(recipe, call.console);
 
   Strings pins;
   for (const auto& pin : recipe.requirements.pins) pins.push_back(pin.text());

@@ -4,11 +4,16 @@ set -eu
 
 fail() {
   echo "GPU discovery failed: $*" >&2
+  # The pod's status then has the cause, not the end of Spark's stack trace.
+  [ ! -w /dev/termination-log ] || echo "GPU discovery failed: $*" >/dev/termination-log
   exit 1
 }
 
 vendor=${SPARK_ON_K8S_GPU_VENDOR:-nvidia.com}
 if [ "$vendor" = nvidia.com ]; then
+  # GKE mounts the driver there, and only CUDA images look there by themselves.
+  export PATH="$PATH:/usr/local/nvidia/bin"
+  export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64"
   command -v nvidia-smi >/dev/null ||
     fail "nvidia-smi is not on PATH; the NVIDIA container runtime adds it to pods that hold a GPU"
   indexes=$(nvidia-smi --query-gpu=index --format=csv,noheader) ||

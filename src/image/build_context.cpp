@@ -53,7 +53,8 @@ class Draft {
 Strings write_build_context(const Recipe& recipe, const Path& folder, const Context& context) {
   const StringMap files = recipe_files(recipe);
   std::map<std::string, Path> copies;
-  for (const Path& wheel : recipe.wheels.value_or(std::vector<Path>())) {
+  const Wheels wheels = recipe.wheels.value_or(Wheels());
+  for (const Path& wheel : wheels.files) {
     const Path name = kWheelsFolder / wheel.filename();
     std::error_code absent;
     if (!fs::equivalent(wheel, folder / name, absent)) copies[name] = wheel;

@@ -24,7 +24,7 @@ std::string spark_version_in_tag(const std::string& image) {
 void refuse_pins_below_minimums(const Requirements& requirements, const std::string& spark_image) {
   const std::string spark = spark_version_in_tag(spark_image);
   for (const auto& [key, minimum] : pyspark_minimums(spark)) {
-    // A lock file for many Pythons has old pins under markers that no Spark 4 image meets.
+    // A lock file for many Pythons has old pins under markers, which only the image can judge.
     const Pin* newest = nullptr;
     for (const Pin& pin : requirements.pins) {
       if (pin.key() == key && (newest == nullptr || is_older(newest->version, pin.version))) newest = &pin;

@@ -10,28 +10,36 @@ namespace {
 
 constexpr const char* kFastStartFolder = "fast-start";
 
-// A stage of its own, so that no wheel stays in the image's layers.
-std::string packages_stage(const Recipe& recipe) {
-  std::string text = fmt::format("FROM ${{SPARK_IMAGE}} AS packages\nUSER root\nCOPY {} {}/\n",
-                                 kRequirementsName, kPackagesHome);
-  if (recipe.gpu_script) text += fmt::format("COPY {} {}/\n", kGpuScriptName, kPackagesHome);
-  const bool local = recipe.wheels && !recipe.wheels->empty();
-  if (local) text += fmt::format("COPY {} /tmp/wheels\n", kWheelsFolder);
-  if (!recipe.requirements.pins.empty()) {
-    text += fmt::format(
-        "# Exactly the pinned wheels, apart from the system's Python, which may be closed to pip (PEP 668).\n"
-        "RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: \\\n"
-        "{0}"
-        "    --target {1}/python --requirement {1}/{2}\n",
-        recipe.wheels ? "    --no-index --find-links /tmp/wheels \\\n" : "", kPackagesHome,
-        kRequirementsName);
-  }
-  if (!recipe.wheels && !recipe.requirements.index_options.empty()) {
+std::string install_steps(const Recipe& recipe) {
+  std::string text = fmt::format(
+      "# pip would keep the base's packages under the new pins' names.\n"
+      "RUN [ ! -e {0}/python ] || {{ echo 'The base image has pinned packages already; build on its own "
+      "base, "
+      "with all pins in one file.' >&2; exit 1; }}\n"
+      "COPY {1} {0}/\n",
+      kPackagesHome, kRequirementsName);
+  if (recipe.wheels && !recipe.wheels->files.empty())
+    text += fmt::format("COPY {} /tmp/wheels\n", kWheelsFolder);
+  text += fmt::format(
+      "# Exactly the pinned wheels, apart from the system's Python, which may be closed to pip (PEP 668).\n"
+      "RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: \\\n"
+      "{0}"
+      "    --target {1}/python --requirement {1}/{2}\n",
+      recipe.wheels ? "    --no-index --find-links /tmp/wheels \\\n" : "", kPackagesHome, kRequirementsName);
+  if (!recipe.requirements.index_options.empty()) {
     text += fmt::format(
         "# An index's address may be private, so it stays out of the image.\nRUN sed -i '/^-/d' {}/{}\n",
         kPackagesHome, kRequirementsName);
   }
-  return text + fmt::format("RUN chmod -R a+rX {}{}\n", kPackagesHome,
+  return text;
+}
+
+// A stage of its own, so that no wheel stays in the image's layers.
+std::string packages_stage(const Recipe& recipe) {
+  std::string text = "FROM ${SPARK_IMAGE} AS packages\nUSER root\n";
+  if (!recipe.requirements.pins.empty()) text += install_steps(recipe);
+  if (recipe.gpu_script) text += fmt::format("COPY {} {}/\n", kGpuScriptName, kPackagesHome);
+  return text + fmt::format("RUN chmod -R a+rX {}{}\n\n", kPackagesHome,
                             recipe.gpu_script
                                 ? fmt::format(" && chmod a+x {}/{}", kPackagesHome, kGpuScriptName)
                                 : "");
@@ -48,17 +56,18 @@ std::string fast_start_steps() {
 }
 
 std::string dockerfile(const Recipe& recipe) {
-  return fmt::format(
-      "ARG SPARK_IMAGE={0}\n\n"
-      "{1}\n"
-      "FROM ${{SPARK_IMAGE}}\n"
-      "USER root\n"
-      "COPY --from=packages {2} {2}\n"
-      "# Python workers inherit this, on the driver and on executors.\n"
-      "ENV PYTHONPATH=\"{2}/python${{PYTHONPATH:+:${{PYTHONPATH}}}}\"\n"
-      "{3}"
-      "USER spark\n",
-      recipe.spark_image, packages_stage(recipe), kPackagesHome, recipe.fast_start ? fast_start_steps() : "");
+  const bool has_pins = !recipe.requirements.pins.empty();
+  const bool staged = has_pins || recipe.gpu_script;
+  std::string text = fmt::format("ARG SPARK_IMAGE={}\n\n{}FROM ${{SPARK_IMAGE}}\nUSER root\n",
+                                 recipe.spark_image, staged ? packages_stage(recipe) : "");
+  if (staged) text += fmt::format("COPY --from=packages {0} {0}\n", kPackagesHome);
+  if (has_pins) {
+    text += fmt::format(
+        "# Python workers inherit this, on the driver and on executors.\n"
+        "ENV PYTHONPATH=\"{}/python${{PYTHONPATH:+:${{PYTHONPATH}}}}\"\n",
+        kPackagesHome);
+  }
+  return text + (recipe.fast_start ? fast_start_steps() : "") + "USER spark\n";
 }
 
 }  // namespace
@@ -68,9 +77,8 @@ Requirements default_requirements() {
 }
 
 StringMap recipe_files(const Recipe& recipe) {
-  Requirements requirements = recipe.requirements;
-  if (recipe.wheels) requirements.index_options.clear();
-  StringMap files = {{"Dockerfile", dockerfile(recipe)}, {kRequirementsName, requirements.text()}};
+  StringMap files = {{"Dockerfile", dockerfile(recipe)}};
+  if (!recipe.requirements.pins.empty()) files[kRequirementsName] = recipe.requirements.text();
   if (recipe.gpu_script) files[kGpuScriptName] = driver::gpu_discovery_script();
   for (const auto& [path, content] : assets()) {
     if (recipe.fast_start && path.starts_with(kFastStartFolder)) files[path] = content;

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/json.h"
-#include "image/requirements.h"
+#include "image/wheels.h"
 
 namespace sok::image {
 
@@ -18,7 +18,7 @@ struct Recipe {
   std::string spark_image;
   Requirements requirements;
   // Without them, pip uses an index.
-  std::optional<std::vector<Path>> wheels{};
+  std::optional<Wheels> wheels{};
   bool gpu_script = false;
   bool fast_start = false;
 };

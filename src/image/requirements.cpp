@@ -72,9 +72,12 @@ Strings parse_hashes(const std::string& options, const std::string& place) {
   return hashes;
 }
 
+std::string plain_marker(const Pin& pin) { return replace_all(replace_all(pin.marker, " ", ""), "'", "\""); }
+
 class RequirementsReader {
  public:
-  RequirementsReader(const Path& source, bool follow_includes) : follow_includes_(follow_includes) {
+  RequirementsReader(const Path& source, bool follow_includes, Index index)
+      : follow_includes_(follow_includes), index_(index) {
     result_.source = source.string();
   }
 
@@ -101,20 +104,27 @@ class RequirementsReader {
       fail_usage("{}: {} has no --hash, and pip wants one for every pin once any is checked", bare->place,
                  bare->text());
     }
+    const auto finds_links = [](const std::string& line) {
+      return line.starts_with("-f") || line.starts_with("--find-links");
+    };
+    if (!no_index_place_.empty() &&
+        std::none_of(result_.index_options.begin(), result_.index_options.end(), finds_links))
+      fail_usage("{}: with --no-index the build would find no wheel; give --wheels", no_index_place_);
     return std::move(result_);
   }
 
  private:
   void add_pin(Pin pin) {
     const std::string key = pin.key();
-    if (key == "pyspark" || key == "pyspark-client" || key == "pyspark-connect")
-      return result_.pyspark_pins.push_back(std::move(pin));
+    if (key == "pyspark" || key == "pyspark-client" || key == "pyspark-connect" || key == "spark-on-k8s")
+      return result_.client_pins.push_back(std::move(pin));
     for (const std::size_t index : by_key_[key]) {
       const Pin& earlier = result_.pins[index];
       const bool same_version =
           pin_accepts(earlier.version, pin.version) && pin_accepts(pin.version, earlier.version);
-      if (same_version && earlier.marker == pin.marker && earlier.hashes == pin.hashes) return;
-      if (!same_version && (earlier.marker == pin.marker || earlier.marker.empty() || pin.marker.empty()))
+      const bool same_marker = plain_marker(earlier) == plain_marker(pin);
+      if (same_version && same_marker && earlier.hashes == pin.hashes) return;
+      if (!same_version && (same_marker || earlier.marker.empty() || pin.marker.empty()))
         fail_usage("{}: {} contradicts {} at {}", pin.place, pin.text(), earlier.text(), earlier.place);
     }
     if (result_.pins.size() == kMostPins) fail_usage("{}: over the limit of {} pins", pin.place, kMostPins);
@@ -130,10 +140,8 @@ class RequirementsReader {
     const auto [name, value] = split_option(text);
     if (name == "-r" || name == "--requirement") {
       include(source.parent_path() / value, place);
-    } else if (kIndexOptions.contains(name)) {
-      add_index_option(name, value, place);
-    } else if (name == "--no-index") {
-      result_.index_options.push_back(name);
+    } else if (kIndexOptions.contains(name) || name == "--no-index") {
+      if (index_ == Index::used) add_index_option(name, value, place);
     } else if (name == "--require-hashes") {
       hashes_required_ = true;
     } else if (name == "--hash") {
@@ -151,11 +159,14 @@ class RequirementsReader {
 
   // The value is never quoted back, since it may hold a password.
   void add_index_option(const std::string& name, const std::string& value, const std::string& place) {
+    if (name == "--no-index") {
+      no_index_place_ = place;
+      return result_.index_options.push_back(name);
+    }
     if (contains(value, "@") || contains(value, "${")) {
       fail_usage(
           "{}: {} holds a login or a variable, which does not belong in a build context; fetch the wheels "
-          "with "
-          "`pip download`, leave this line out, and give --wheels",
+          "with `pip download`, and give --wheels",
           place, name);
     }
     const bool is_url = value.starts_with("https://") || value.starts_with("http://");
@@ -177,6 +188,8 @@ class RequirementsReader {
   }
 
   bool follow_includes_;
+  Index index_;
+  std::string no_index_place_;
   Requirements result_;
   std::map<std::string, std::vector<std::size_t>> by_key_;
   std::set<Path> included_;
@@ -198,13 +211,13 @@ std::string Requirements::text() const {
 }
 
 Requirements parse_requirements(const std::string& text, const std::string& source) {
-  RequirementsReader reader(source, false);
+  RequirementsReader reader(source, false, Index::used);
   reader.read(text, source);
   return reader.finish();
 }
 
-Requirements read_requirements(const Path& file) {
-  RequirementsReader reader(file, true);
+Requirements read_requirements(const Path& file, Index index) {
+  RequirementsReader reader(file, true, index);
   reader.read(read_text(file, "the requirements file", kLargestRequirementsFile), file);
   return reader.finish();
 }

@@ -52,8 +52,4 @@ bool is_older(const std::string& version, const std::string& other) {
   return first && second && std::tie(first->epoch, first->release) < std::tie(second->epoch, second->release);
 }
 
-std::string minor_release(const std::string& version) {
-  return version.substr(0, version.find('.', version.find('.') + 1));
-}
-
 }  // namespace sok::image

@@ -23,7 +23,4 @@ bool pin_accepts(const std::string& pinned, const std::string& found);
 // Compares release numbers alone. Text that is no version is never older.
 bool is_older(const std::string& version, const std::string& other);
 
-// "4.1" for "4.1.2".
-std::string minor_release(const std::string& version);
-
 }  // namespace sok::image

@@ -31,10 +31,11 @@ std::multimap<std::string, Wheel> wheels_by_key(const Path& folder) {
 
 }  // namespace
 
-std::vector<Path> choose_wheels(const Requirements& requirements, const Path& folder) {
+Wheels choose_wheels(const Requirements& requirements, const Path& folder) {
   const auto wheels = wheels_by_key(folder);
   std::set<Path> chosen;
   Strings absent;
+  Strings marked;
   for (const Pin& pin : requirements.pins) {
     bool found = false;
     std::string near_miss;
@@ -47,14 +48,14 @@ std::vector<Path> choose_wheels(const Requirements& requirements, const Path& fo
         near_miss = fmt::format(" (it has {})", wheel.path.filename().string());
       }
     }
-    if (!found && pin.marker.empty()) absent.push_back(pin.text() + near_miss);
+    if (!found) (pin.marker.empty() ? absent : marked).push_back(pin.text() + near_miss);
   }
   if (!absent.empty()) {
     fail_usage(
         "--wheels {}: no Linux wheel for {}; `pip download --only-binary=:all: --platform ...` fetches them",
         folder.string(), shorten(join(absent, ", "), 600));
   }
-  return {chosen.begin(), chosen.end()};
+  return {{chosen.begin(), chosen.end()}, marked};
 }
 
 }  // namespace sok::image

@@ -18,34 +18,28 @@ for package in ("pyspark", "pyspark-client"):
         pass
 )";
 
-std::string minor_version(const std::string& version) {
-  Strings parts = split(version, '.');
-  parts.resize(std::min<std::size_t>(parts.size(), 2));
-  return join(parts, ".");
-}
-
 std::string official_image(const std::string& spark_version) {
   return fmt::format("apache/spark:{}-scala2.13-java21-python3-ubuntu", spark_version);
 }
 
 void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress) {
-  if (minor_version(python.pyspark_version) == minor_version(spark_version)) return;
+  if (minor_release(python.pyspark_version) == minor_release(spark_version)) return;
   progress.warning("version_skew", fmt::format("PySpark {} is talking to Spark {}, so some calls may fail; "
                                                "to match them: {} -m pip install '{}=={}.*'",
                                                python.pyspark_version, spark_version, python.executable,
-                                               python.pyspark_package, minor_version(spark_version)));
+                                               python.pyspark_package, minor_release(spark_version)));
 }
 
 void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress) {
-  const std::string remote = minor_version(text_at(runtime.python, "python_version"));
-  if (remote != minor_version(python.version)) {
+  const std::string remote = minor_release(text_at(runtime.python, "python_version"));
+  if (remote != minor_release(python.version)) {
     progress.warning(
         "python_skew",
         fmt::format(
             "Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. "
             "For a matching one: conda create -n spark -c conda-forge python={} pyspark={} grpcio "
             "grpcio-status googleapis-common-protos zstandard ipykernel",
-            minor_version(python.version), remote, remote, minor_version(runtime.spark_version)));
+            minor_release(python.version), remote, remote, minor_release(runtime.spark_version)));
   }
   Strings absent;
   for (const char* package : {"pandas", "pyarrow"}) {

@@ -66,7 +66,10 @@ def test_a_failure_midway_leaves_nothing(init, tmp_path):
         ({"pins": "pyarrow==14.0.2\n"}, "PySpark 4.1 needs pyarrow 15.0.0 or later"),
         ({"pins": "# nothing\n"}, "pins no package"),
         ({"pins": "-r absent.txt\n"}, "pins.txt:1 includes"),
+        ({"pins": "--no-index\nsix==1.17.0\n"}, "pins.txt:1: with --no-index"),
+        ({"pins": "six==1.0; os_name=='posix'\nsix==2.0 ; os_name == \"posix\"\n"}, "contradicts"),
         ({"image": "spark\nRUN true"}, "must be an image reference"),
+        ({"image": "apache/spark:3.5.6-python3"}, "is Spark 3"),
     ],
 )
 def test_bad_input_is_refused_with_its_place(init, options, message):
@@ -75,12 +78,13 @@ def test_bad_input_is_refused_with_its_place(init, options, message):
 
 def test_included_files_are_merged_and_pyspark_is_left_out(init, tmp_path):
     (tmp_path / "more").mkdir()
-    (tmp_path / "more/a.txt").write_text("-r b.txt\npyspark==4.1.2\n")
+    (tmp_path / "more/a.txt").write_text("-r b.txt\npyspark==4.1.2\nspark_on_k8s==0.1.0\n")
     (tmp_path / "more/b.txt").write_text("six==1.17.0\n--requirement=../pins.txt\n")
     document = init("-o", "json", pins="-r more/a.txt\nnumpy==2.2.6\n").json
     assert document["pins"] == ["six==1.17.0", "numpy==2.2.6"]
     assert [warning["code"] for warning in document["warnings"]] == [
-        "pyspark_left_out",
+        "client_left_out",
+        "client_left_out",
         "image_lacks_packages",
     ]
 
@@ -89,11 +93,11 @@ def test_pip_installs_what_was_written_from_the_chosen_wheels(init, tmp_path):
     _, digest = make_wheel(tmp_path / "house", "acme-units", "2.0.0", {"units.py": ""}).split()
     make_wheel(tmp_path / "house", "acme-units", "1.0", {"units.py": ""})
     pins = (
-        "--index-url https://example.invalid/simple\n"
+        "--index-url https://${LOGIN}@example.invalid/simple\n--no-index\n--find-links ./house\n"
         f"Acme.Units[all] == 2.0 ; python_version >= '3' \\\n  {digest}\n  # via nothing\n"
         f"pywin32==308; os_name == 'nt' {digest}\n"
     )
-    init("--wheels", "house", pins=pins)
+    assert "has no wheel: pywin32==308" in init("--wheels", "house", pins=pins).stderr
     context = tmp_path / "ml-image"
     assert list(tree(context / "wheels")) == ["acme_units-2.0.0-py3-none-any.whl"]
     assert "example.invalid" not in (context / "requirements-ml.txt").read_text()
@@ -114,6 +118,23 @@ def test_an_index_serves_the_build_but_stays_out_of_the_image(init, tmp_path):
     step = after_pip.split("\nRUN ")[1].replace("/opt/spark-ml/", "")
     subprocess.run(step, shell=True, cwd=pins.parent, check=True)
     assert pins.read_text() == "six==1.17.0\n"
+
+
+def test_with_no_packages_the_bases_pins_are_left_alone(init, tmp_path):
+    init("--no-packages", "--fast-start")
+    files = tree(tmp_path / "ml-image")
+    assert "requirements-ml.txt" not in files
+    assert b"/opt/spark-ml" not in files["Dockerfile"]
+
+
+def test_pins_are_not_laid_over_a_bases_pins(init, tmp_path):
+    init()
+    guard = (tmp_path / "ml-image/Dockerfile").read_text().split("\nRUN ")[1].split("\n")[0]
+    step = ["sh", "-c", guard.replace("/opt/spark-ml", str(tmp_path))]
+    assert subprocess.run(step).returncode == 0
+    (tmp_path / "python").mkdir()
+    refused = subprocess.run(step, capture_output=True, text=True)
+    assert refused.returncode == 1 and "pinned packages already" in refused.stderr
 
 
 def test_wheels_that_are_in_place_already_are_used(init, tmp_path):

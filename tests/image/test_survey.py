@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -17,6 +18,7 @@ PACKAGES = {
     "types-only": ({"only-stubs/__init__.pyi": ""}, []),
     "needy": ({"needy.py": "import absent"}, ["absent>=2", "plotter>=2", "acme-units", "pyspark>=9"]),
     "crasher": ({"crasher.py": "import os; os.kill(os.getpid(), 9)"}, []),
+    "on-spark": ({"on_spark.py": "import from_spark"}, []),
     "hidden": ({"hidden.py": ""}, []),
 }
 
@@ -28,13 +30,16 @@ def ask(tmp_path_factory):
         make_wheel(home / "wheels", name, "1.0", files, requires)
     pip = [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-deps", "--target", home / "site"]
     subprocess.run([*pip, *home.glob("wheels/*")], check=True, capture_output=True)
+    (home / "spark/python/lib").mkdir(parents=True)
+    with zipfile.ZipFile(home / "spark/python/lib/pyspark.zip", "w") as archive:
+        archive.writestr("from_spark.py", "")
     (home / "earlier").mkdir()
     (home / "earlier/hidden.py").touch()
 
     def ask(name, extras="", marker=""):
         question = base64.b64encode(json.dumps(["packages", [[name, extras, marker]]]).encode()).decode()
         source = (ROOT / "src/image/assets/survey.py").read_text() + f"answer('{question}')"
-        path = {"PYTHONPATH": f"{home}/earlier:{home}/site"}
+        path = {"PYTHONPATH": f"{home}/earlier:{home}/site", "SPARK_HOME": f"{home}/spark"}
         return json.loads(subprocess.check_output([sys.executable, "-c", source], env=path))[0]
 
     return ask
@@ -46,6 +51,7 @@ def ask(tmp_path_factory):
         ("scikit-triple", ["sktriple"]),
         ("acme-units", ["acme.units"]),
         ("plotter", ["plotter"]),
+        ("on-spark", ["on_spark"]),
         ("types-only", []),
     ],
 )

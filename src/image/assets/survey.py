@@ -19,13 +19,18 @@ Answer = dict[str, Any]
 PATIENCE_SECONDS = 120
 NO_PART_OF_THE_LIBRARY = {"benchmarks", "doc", "docs", "examples", "scripts", "setup", "test", "tests"}
 IMPORT = """
-import importlib, os, sys
+import glob, importlib, os, sys
 sys.path[:] = [folder for folder in sys.path if folder]
+sys.path[:0] = glob.glob(os.path.expandvars("$SPARK_HOME/python/lib/*.zip"))  # as for a UDF's worker
 home = os.path.realpath(sys.argv[1])
 for name in sys.argv[2:]:
     origin = getattr(importlib.import_module(name), "__file__", None)
     if origin and not os.path.realpath(os.path.dirname(origin)).startswith(home):
         sys.exit(f"another {name} comes first: {origin}")
+"""
+LIST_GPUS = """
+export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64"
+PATH="$PATH:/usr/local/nvidia/bin" nvidia-smi --query-gpu=name --format=csv,noheader
 """
 
 
@@ -117,7 +122,7 @@ def versions(names: list[str]) -> Answer:
 
 
 def gpus(discovery_script: str) -> Answer:
-    names, error = run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader")
+    names, error = run("sh", "-c", LIST_GPUS)
     seen: Answer = {"names": [] if error else names.splitlines()}
     if discovery_script:
         output, seen["error"] = run(discovery_script)

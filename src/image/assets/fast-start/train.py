@@ -51,11 +51,13 @@ class Training:
             run_query(port, token, sql, PATIENCE_SECONDS)
 
     def start(self, arguments: list[str], variables: dict[str, str]) -> None:
+        # Spark's Kubernetes client would send even its loopback calls to the build's proxy.
+        inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         with self.log.open("ab") as log:
             self.processes.append(
                 subprocess.Popen(
                     ["/opt/entrypoint.sh", *arguments],
-                    env={**os.environ, **variables, "SPARK_LOCAL_IP": "127.0.0.1"},
+                    env={**inherited, **variables, "SPARK_LOCAL_IP": "127.0.0.1"},
                     cwd=self.folder,
                     stdout=log,
                     stderr=log,
