@@ -7,7 +7,7 @@ namespace sok::cli {
 namespace {
 
 int run_delete(Invocation& call) {
-  const ChosenServer chosen = choose_server(call);
+  const ChosenServer chosen = choose_server(call, Purpose::deletion);
   Json& document = call.document;
   document["deletion"] = nullptr;
   if (chosen.store && chosen.record)
@@ -30,7 +30,7 @@ Command delete_command() {
           "Delete exactly this server",
           "If any object is not the one that the receipt records, nothing is deleted.",
           {"connect server delete server.json --wait"},
-          server_argument() +
+          server_argument(Purpose::deletion) +
               Options{{"--wait", "", "Return only when every pod and Service is gone"},
                       {"--force", "", "Also for a name made with --attach"}} +
               cluster_options("10s, or 10m with --wait"),

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 #include "cli/named_flags.h"
+#include "cli/server_argument.h"
+#include "plan/layout.h"
 
 namespace sok::cli {
 namespace {
@@ -11,10 +13,7 @@ int run_down(Invocation& call) {
   document.update({{"name", name}, {"server", nullptr}, {"deletion", nullptr}});
   const auto record = store.record();
   if (!call.args.has("--namespace")) store.check_not_elsewhere();
-  if (!record && split(name, '-').back().size() == 32) {
-    fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}",
-         name, call.command_line("app delete --app-id " + name));
-  }
+  if (!record && plan::is_app_id(name)) refuse_to_delete_by_id(call, name);
   if (const auto handle = record ? store.handle(*record) : std::nullopt)
     document["server"] = handle->to_json();
 

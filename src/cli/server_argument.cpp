@@ -1,6 +1,7 @@
 #include "cli/server_argument.h"
 
 #include "plan/layout.h"
+#include "server/inspect.h"
 #include "server/link.h"
 
 namespace sok::cli {
@@ -19,12 +20,16 @@ ChosenServer by_name(const server::NameStore& store) {
   return {*handle, store, record};
 }
 
-ChosenServer find_server(Invocation& call) {
+ChosenServer find_server(Invocation& call, Purpose purpose) {
   const std::string word = call.args.text("SERVER");
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(word, ignored);
   if (plan::is_server_name(word)) {
     const server::NameStore store(call.api().config(), call.choose_namespace(), word);
+    if (!is_file && plan::is_app_id(word) && !store.record()) {
+      if (purpose == Purpose::deletion) refuse_to_delete_by_id(call, word);
+      return {server::recover_handle(call.api(), store.namespace_name(), word, call.cluster_context(10s))};
+    }
     if (!is_file) return by_name(store);
     if (store.record())
       fail_usage(
@@ -42,9 +47,13 @@ ChosenServer find_server(Invocation& call) {
 
 }  // namespace
 
-Options server_argument() {
-  return {{"SERVER", "", "A receipt file, or a name given to `connect up`", Need::required},
-          namespace_option()};
+Options server_argument(Purpose purpose) {
+  return {
+      {"SERVER", "",
+       purpose == Purpose::deletion ? "A receipt file, or a name given to `connect up`"
+                                    : "A receipt file, a name given to `connect up`, or an application ID",
+       Need::required},
+      namespace_option()};
 }
 
 Option python_option() {
@@ -58,9 +67,14 @@ Option token_option() {
                       server::kDefaultTokenVariable)};
 }
 
-ChosenServer choose_server(Invocation& call) {
+void refuse_to_delete_by_id(const Invocation& call, const std::string& app_id) {
+  fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}",
+       app_id, call.command_line("app delete --app-id " + app_id));
+}
+
+ChosenServer choose_server(Invocation& call, Purpose purpose) {
   call.document["server"] = nullptr;
-  ChosenServer chosen = find_server(call);
+  ChosenServer chosen = find_server(call, purpose);
   call.document["namespace"] = chosen.handle.run.namespace_name;
   call.document["server"] = chosen.handle.to_json();
   return chosen;

@@ -27,6 +27,7 @@ inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.jso
 inline constexpr const char* kExtensionVariable = "SPARK_ON_K8S_EXTENSION";
 
 bool is_server_name(std::string_view name);
+bool is_app_id(std::string_view word);
 bool is_reserved_label(std::string_view key);
 bool is_reserved_variable(std::string_view name);
 

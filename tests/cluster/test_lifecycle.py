@@ -131,6 +131,16 @@ def test_wait_releases_its_session_and_reports_version_skew(shared, tmp_path):
     assert shared.cli.json("connect server wait", shared.receipt)["observation"]["client_version"] is None
 
 
+def test_an_application_id_serves_for_everything_but_deletion(shared, cli):
+    by_id = [shared.app_id, "-n", shared.namespace]
+    assert cli.json("connect server status", *by_id)["server"] == shared.server
+    assert cli.json("connect server logs --tail 1", *by_id)["pod"] == shared.server["run"]["driver_pod"]
+    assert cli("connect sql --format csv", *by_id, "SELECT 1 AS n").stdout == "n\n1\n"
+    for words in ("connect server delete", "connect down"):
+        assert f"app delete --app-id {shared.app_id}" in cli(words, *by_id, code=4).stderr
+    assert "no driver" in cli("connect server status", "a-" + "0" * 32, "-n", shared.namespace, code=4).stderr
+
+
 def test_gpu_pool_with_secrets_and_awkward_values(cli, cluster, namespace):
     namespace.kubectl(
         "create",
