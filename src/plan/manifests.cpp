@@ -1,5 +1,7 @@
 #include "plan/manifests.h"
 
+#include <cmath>
+
 #include "base/error.h"
 #include "base/redact.h"
 #include "plan/layout.h"
@@ -51,6 +53,17 @@ Json redacted_resource(Json resource) {
   return redact_fields(resource);
 }
 
+// Spark adds this to an executor's pod. It reads a bare number as bytes.
+std::int64_t off_heap_mib(const ServerConfig& config) {
+  if (lowercase(config.conf("spark.memory.offHeap.enabled")) != "true") return 0;
+  const std::string size = lowercase(config.conf("spark.memory.offHeap.size")) + "b";
+  const std::size_t digits = size.find_first_not_of("0123456789");
+  const std::size_t unit = std::string_view("bkmgt").find(size[digits]);
+  if (unit == std::string_view::npos) return 0;
+  const auto count = static_cast<double>(parse_integer(size.substr(0, digits)).value_or(0));
+  return static_cast<std::int64_t>(std::min(std::ldexp(count, 10 * static_cast<int>(unit) - 20), 0x1p40));
+}
+
 }  // namespace
 
 Manifests build_manifests(const ServerConfig& config, const std::string& app_id) {
@@ -83,7 +96,8 @@ Json stand_in_executor(const ServerConfig& config, const Manifests& manifests) {
   for (const auto& [key, value] : config.executor.node_selector) pod["spec"]["nodeSelector"][key] = value;
 
   Json& resources = pod["spec"]["containers"][0]["resources"];
-  const std::string memory = fmt::format("{}Mi", config.executor.memory + config.executor.memory_overhead);
+  const std::string memory =
+      fmt::format("{}Mi", config.executor.memory + config.executor.memory_overhead + off_heap_mib(config));
   resources["requests"]["cpu"] = config.executor_cpu_request();
   resources["requests"]["memory"] = memory;
   resources["limits"]["memory"] = memory;

@@ -79,6 +79,16 @@ def test_doctor_adds_up_the_whole_server_against_the_quota(cli, namespace):
     assert "nvidia.com/gpu" in cli("doctor --executor-gpus 1 -n", namespace, code=1).stdout
 
 
+def test_doctor_counts_off_heap_memory(cli, namespace):
+    namespace.create("ResourceQuota", "quota", spec={"hard": {"requests.memory": "4Gi"}})
+    eventually(lambda: namespace.get("quota", "quota")["status"].get("used"))
+    doctor = "doctor --executors 1 --conf spark.memory.offHeap.size=2g -n"
+    cli(doctor, namespace)
+    assert (
+        "needs 5120Mi" in cli(doctor, namespace, "--conf", "spark.memory.offHeap.enabled=true", code=1).stdout
+    )
+
+
 def test_doctor_in_an_unprepared_namespace(cli, cluster):
     with Namespace(cluster, prepared=False) as namespace:
         seen = statuses(cli.json("doctor -n", namespace, code=1))
