@@ -32,10 +32,18 @@ void Link::on_failure(const Error& error) {
   const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
   const int status = refusal == nullptr ? 0 : refusal->status;
   // Waiting cures neither a refused login nor a gateway that redirects or cannot upgrade.
-  if (status == 401 || status == 403 || status == 426 || status / 100 == 3) refusal_ = error;
+  if (status == 401 || status == 426 || status / 100 == 3) refusal_ = error;
+  // An API server that has just restarted forbids everything until it has loaded its roles.
+  const auto now = Clock::now();
+  if (status != 403 || now - last_forbidden_ > 10s) forbidden_since_.reset();
+  if (status == 403) {
+    last_forbidden_ = now;
+    if (!forbidden_since_) forbidden_since_ = now;
+    if (now - *forbidden_since_ >= 2s) refusal_ = error;
+  }
   // A client retries several times a second during an outage.
-  if (reporting_ && Clock::now() - last_report_ > 30s) {
-    last_report_ = Clock::now();
+  if (reporting_ && now - last_report_ > 30s) {
+    last_report_ = now;
     progress_->warning(
         "tunnel_interrupted",
         "a connection was not forwarded; the port stays open for the client's retry: " + last_failure_);

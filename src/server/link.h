@@ -47,6 +47,8 @@ class Link {
   std::mutex mutex_;
   std::string last_failure_;
   Clock::time_point last_report_;
+  Clock::time_point last_forbidden_;
+  std::optional<Clock::time_point> forbidden_since_;
   std::optional<Error> refusal_;
   bool reporting_ = false;
   std::optional<kube::Tunnel> connect_;
