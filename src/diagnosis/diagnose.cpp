@@ -102,6 +102,20 @@ Finding explain_stop(const Json& pod, const Strings& log, const Subject& subject
                       reason + (message.empty() ? "" : ": " + message), subject);
 }
 
+Finding explain_lost_node(const Json& pod, const Subject& subject) {
+  const Json& ready = find_by(at(pod, "status/conditions"), "type", "Ready");
+  return {"node_lost", subject,
+          fmt::format("node {} has not been ready since {}", text_at(pod, "spec/nodeName"),
+                      text_at(ready, "lastTransitionTime"))};
+}
+
+Finding explain_executor_stop(const Evidence& evidence, const Json& pod) {
+  const auto log = evidence.lost_executor_logs.find(kube::uid_of(pod));
+  // While a container is being removed, the kubelet answers with one line of its own.
+  const bool has_log = log != evidence.lost_executor_logs.end() && log->second.size() > 1;
+  return explain_stop(pod, has_log ? log->second : Strings(), {"executor", kube::name_of(pod)});
+}
+
 std::int64_t seconds_running(const Evidence& evidence, const Json& pod) {
   return evidence.now - parse_rfc3339(text_at(spark_container_status(pod), "state/running/startedAt"))
                             .value_or(evidence.now);
@@ -111,6 +125,13 @@ std::int64_t seconds_running(const Evidence& evidence, const Json& pod) {
 std::size_t after_last_registration(const Strings& log) {
   return log.rend() - std::find_if(log.rbegin(), log.rend(),
                                    [](const auto& line) { return contains(line, "Registered executor"); });
+}
+
+// One that cannot find its GPUs still registers before it exits.
+bool registers_lost_executor(const Evidence& evidence, const std::string& line) {
+  return std::any_of(evidence.lost_executors.begin(), evidence.lost_executors.end(), [&](const Json& pod) {
+    return contains(line, fmt::format(" with ID {},", kube::label_of(pod, "spark-exec-id")));
+  });
 }
 
 void note_sidecar(const Evidence& evidence, Finding& finding) {
@@ -139,7 +160,9 @@ Findings diagnose_executors(const Evidence& evidence) {
     const Subject subject{"executor", kube::name_of(pod)};
     if (kube::is_deleting(pod)) continue;
     if (has_stopped(pod)) {
-      if (stop_reason(pod) != "exit code 0") past.push_back(explain_stop(pod, {}, subject));
+      if (stop_reason(pod) != "exit code 0") past.push_back(explain_executor_stop(evidence, pod));
+    } else if (is_on_lost_node(pod)) {
+      current.push_back(explain_lost_node(pod, subject));
     } else if (!is_running(pod)) {
       append(current, explain_pending(evidence, pod, subject));
     } else if (seconds_running(evidence, pod) >= kSettledAfterSeconds) {
@@ -152,15 +175,15 @@ Findings diagnose_executors(const Evidence& evidence) {
       }
     }
   }
-  for (const Json& pod : evidence.lost_executors)
-    past.push_back(explain_stop(pod, {}, {"executor", kube::name_of(pod)}));
+  for (const Json& pod : evidence.lost_executors) past.push_back(explain_executor_stop(evidence, pod));
 
   const Subject any{"executor", kube::label_of(evidence.driver, plan::kAppIdLabel) + "-exec"};
   const Findings recent = explain_executor_trouble(log, registered, any);
   // A failure is history once the server has its executors again.
   const ExecutorCounts counts(evidence.driver, evidence.executors);
   const std::int64_t wanted = std::max<std::int64_t>(1, counts.wanted.value_or(1));
-  const bool recovered = settled >= wanted || (registered > 0 && recent.empty());
+  const bool recovered = settled >= wanted || (registered > 0 && recent.empty() &&
+                                               !registers_lost_executor(evidence, log[registered - 1]));
   const bool seen_directly = !past.empty();
   for (const Finding& finding : recovered ? explain_executor_trouble(log, 0, any) : recent) {
     const bool about_a_crash = finding.code == "executor_crashed" || finding.code == "oom_killed";
@@ -194,6 +217,8 @@ Findings diagnose(const Evidence& evidence) {
     all.push_back(explain_stop(driver, evidence.driver_log, subject));
     all.back().fatal = true;
     if (all.back().code == "executor_crashed") append(all, diagnose_executors(evidence));
+  } else if (is_on_lost_node(driver)) {
+    all.push_back(explain_lost_node(driver, subject));
   } else {
     all = is_running(driver) ? diagnose_executors(evidence) : explain_pending(evidence, driver, subject);
   }

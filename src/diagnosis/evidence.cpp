@@ -22,6 +22,13 @@ void attempt(Evidence& evidence, const std::string& source, const Context& conte
   }
 }
 
+Strings read_log_tail(kube::Api& api, const Json& pod, const Context& context) {
+  Strings lines;
+  kube::read_log(api, pod, {text_at(spark_container(pod), "name"), kLogTailLines}, context,
+                 [&](std::string_view line) { lines.push_back(shorten(line, 4000)); });
+  return lines;
+}
+
 }  // namespace
 
 kube::Selector executors_of(const std::string& app_id) {
@@ -55,12 +62,19 @@ void read_events_and_log(kube::Api& api, Evidence& evidence, const Context& cont
   });
 
   if (text_at(spark_container_status(driver), "containerID").empty()) return;  // it has no log yet
-  attempt(evidence, "the driver's log", context, [&](const Context& brief) {
-    Strings lines;
-    kube::read_log(api, driver, {text_at(spark_container(driver), "name"), kLogTailLines}, brief,
-                   [&](std::string_view line) { lines.push_back(shorten(line, 4000)); });
-    evidence.driver_log = std::move(lines);
-  });
+  attempt(evidence, "the driver's log", context,
+          [&](const Context& brief) { evidence.driver_log = read_log_tail(api, driver, brief); });
+}
+
+void read_lost_executor_logs(kube::Api& api, Evidence& evidence, const Context& context) {
+  for (const Json& pod : evidence.lost_executors) {
+    const auto [log, is_new] = evidence.lost_executor_logs.try_emplace(kube::uid_of(pod));
+    try {
+      if (is_new) log->second = read_log_tail(api, pod, context.within(2s));
+    } catch (const Error&) {
+      context.check("reading an executor's log");
+    }
+  }
 }
 
 }  // namespace sok::diagnosis

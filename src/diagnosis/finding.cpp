@@ -112,6 +112,9 @@ const std::map<std::string_view, Cause> kCauses = {
      {"the ROLE was evicted from its node",
       "For a full disk, add a scratch volume with --ROLE-pod-patch; for reclaimed nodes, choose others with "
       "--ROLE-node-selector."}},
+    {"node_lost",
+     {"the ROLE's node has stopped answering",
+      "Wait for the node to come back, or start a new server: connect up NAME --replace."}},
     {"deadline_exceeded",
      {"the server reached its maximum runtime",
       "Start a new server, with a longer --max-runtime if it needs one."}},

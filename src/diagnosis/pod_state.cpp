@@ -38,11 +38,17 @@ bool stopped_idle(const Json& pod) {
   return trim(text_at(spark_container_status(pod), "state/terminated/message")) == "idle";
 }
 
+// The kubelet always gives a reason for "not ready". The node controller, which steps in, gives none.
+bool is_on_lost_node(const Json& pod) {
+  const Json& ready = find_by(at(pod, "status/conditions"), "type", "Ready");
+  return member(ready, "status") == "False" && text_at(ready, "reason").empty() && is_running(pod);
+}
+
 std::string server_status(const Json& driver) {
   if (kube::is_deleting(driver)) return "deleting";
   if (has_stopped(driver)) return "terminated";
   const std::string phase = text_at(driver, "status/phase");
-  if (phase == "Running") return "running";
+  if (phase == "Running" && !is_on_lost_node(driver)) return "running";
   return phase == "Pending" ? "starting" : "unknown";
 }
 

@@ -19,6 +19,8 @@ bool has_stopped(const Json& pod);
 // Why the cluster is removing the pod, as in a drain or a preemption; empty if it is not.
 std::string disruption(const Json& pod);
 bool stopped_idle(const Json& pod);
+// The rest of such a pod's status is only the last that its node reported.
+bool is_on_lost_node(const Json& pod);
 
 // starting, running, terminated, deleting or unknown.
 std::string server_status(const Json& driver);

@@ -60,7 +60,14 @@ Json status_json(const Pod::Status& status) {
     }
     containers.push_back({{"name", container.name()}, {"state", std::move(state)}});
   }
+  Json conditions = Json::array();
+  for (const auto& condition : status.conditions()) {
+    if (condition.type() == "Ready")
+      conditions.push_back(
+          {{"type", "Ready"}, {"status", condition.status()}, {"reason", condition.reason()}});
+  }
   return {{"phase", text_or_null(status.phase())},
+          {"conditions", std::move(conditions)},
           {"reason", text_or_null(status.reason())},
           {"containerStatuses", std::move(containers)}};
 }

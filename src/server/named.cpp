@@ -10,6 +10,9 @@
 namespace sok::server {
 namespace {
 
+// The driver and then its executors each have 30 s to end.
+constexpr std::chrono::seconds kRemovalPatience = 75s;
+
 // A name's server as the cluster has it now.
 struct Current {
   NameRecord record;
@@ -36,9 +39,13 @@ Current look_up(kube::Api& api, const NameStore& store, const NameRecord& record
   return current;
 }
 
-Json remove_current(kube::Api& api, const NameStore& store, const Current& current, const Context& context) {
-  Json deletion = current.handle ? delete_server(api, *current.handle, context)
-                                 : delete_driver(api, current.driver, context);
+Json request_removal(kube::Api& api, const Current& current, const Context& context) {
+  return current.handle ? delete_server(api, *current.handle, context)
+                        : delete_driver(api, current.driver, context);
+}
+
+void await_removal(kube::Api& api, const NameStore& store, const Current& current, Json deletion,
+                   const Context& context) {
   const Run run = current.handle
                       ? current.handle->run
                       : Run{store.namespace_name(), current.record.app_id,
@@ -50,7 +57,6 @@ Json remove_current(kube::Api& api, const NameStore& store, const Current& curre
     failure.details["deletion"] = deletion;
     throw;
   }
-  return deletion;
 }
 
 class Startup {
@@ -81,10 +87,7 @@ class Startup {
     } else {
       next.app_id = record->app_id;  // the broken-off request may still arrive, and must not be lost track of
     }
-    if (!record->attached || request_.force) {
-      if (!current->driver.is_null()) progress_.stage("removing the old one");
-      remove_current(api_, store_, *current, context_);
-    }
+    if (!record->attached || request_.force) make_room(*current);
     return create(next, record);
   }
 
@@ -97,6 +100,20 @@ class Startup {
       if (const auto handle = store_.handle(record); handle && request_.on_identified)
         request_.on_identified(*handle);
       throw;
+    }
+  }
+
+  // The wait only frees the old server's quota and nodes. A pod on a lost node stays until that node is back.
+  void make_room(const Current& old) {
+    if (!old.driver.is_null()) progress_.stage("removing the old one");
+    const Json deletion = request_removal(api_, old, context_);
+    try {
+      await_removal(api_, store_, old, deletion,
+                    context_.within(diagnosis::is_on_lost_node(old.driver) ? 3s : kRemovalPatience));
+    } catch (const Error& error) {
+      if (error.code != ErrorCode::timeout || context_.expired()) throw;
+      progress_.note(
+          fmt::format("Going on, since the old server is marked for deletion ({}).", error.what()));
     }
   }
 
@@ -285,7 +302,8 @@ Json take_down(kube::Api& api, const NameStore& store, const DownRequest& reques
   }
   const Current current = look_up(api, store, *record, context);
   if (!current.driver.is_null()) check_may_delete(store, *record, request.force);
-  Json deletion = remove_current(api, store, current, context);
+  Json deletion = request_removal(api, current, context);
+  await_removal(api, store, current, deletion, context);
   if (!request.keep_name) store.forget();
   if (deletion["status"] != "absent") deletion["message"] = "the server is gone";
   return deletion;

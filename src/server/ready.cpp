@@ -85,6 +85,7 @@ class Wait {
     if (diagnosis::is_running(driver) && !by_design_)
       probe_.dial_every(evidence_.executors.empty() ? 1000ms : 250ms);
 
+    diagnosis::read_lost_executor_logs(api_, evidence_, context);
     evidence_.now = unix_now();
     if (stopped || Clock::now() >= next_evidence_) {
       diagnosis::read_events_and_log(api_, evidence_, context);

@@ -1,6 +1,7 @@
 #include "server/remove.h"
 
 #include "diagnosis/evidence.h"
+#include "diagnosis/pod_state.h"
 #include "plan/layout.h"
 #include "server/inspect.h"
 
@@ -41,6 +42,11 @@ Json delete_parts(kube::Api& api, const std::vector<Part>& parts, const Context&
                      : "deletion was requested; Kubernetes removes the pods and Services shortly");
 }
 
+std::string describe_pod(const Json& pod) {
+  return fmt::format("pod {}{}", kube::name_of(pod),
+                     diagnosis::is_on_lost_node(pod) ? ", whose node has stopped answering" : "");
+}
+
 // The first object of the server that still exists; empty if there is none.
 std::string first_remnant(kube::Api& api, const Run& run, const Context& context) {
   const std::string& space = run.namespace_name;
@@ -48,9 +54,10 @@ std::string first_remnant(kube::Api& api, const Run& run, const Context& context
     if (!run.driver_uid.empty()) return kube::is_owned_by(object, run.driver_uid);
     return !find_by(at(object, "metadata/ownerReferences"), "name", run.driver_pod).is_null();
   };
-  if (!run.driver_uid.empty() &&
-      kube::uid_of(api.get(kube::pods(space), run.driver_pod, context)) == run.driver_uid)
-    return "pod " + run.driver_pod;
+  if (!run.driver_uid.empty()) {
+    const Json driver = api.get(kube::pods(space), run.driver_pod, context);
+    if (kube::uid_of(driver) == run.driver_uid) return describe_pod(driver);
+  }
   for (const auto& name : {run.app_id, plan::connect_service_name(run.app_id)}) {
     if (owned(api.get(kube::services(space), name, context))) return "Service " + name;
   }
@@ -64,7 +71,7 @@ std::string first_remnant(kube::Api& api, const Run& run, const Context& context
   };
   const std::string executor = if_allowed([&]() -> std::string {
     for (const Json& pod : api.list(kube::pods(space), diagnosis::executors_of(run.app_id), context)) {
-      if (owned(pod)) return "pod " + kube::name_of(pod);
+      if (owned(pod)) return describe_pod(pod);
     }
     return "";
   });

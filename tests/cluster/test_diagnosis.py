@@ -87,6 +87,7 @@ def test_a_driver_problem_that_may_heal(cli, cluster, namespace, code, options):
         ("package_unresolved", ["--package", "no.such:package:1"], "no.such#package"),
         ("bad_spark_setting", ["--conf", "spark.driver.maxResultSize=lots"], "lots"),
         ("bad_spark_setting", ["--conf", f"spark.driver.extraJavaOptions={TWO_COLLECTORS}"], "collectors"),
+        ("driver_exited", ["--conf", "spark.driver.extraJavaOptions=-XX:MaxMetaspaceSize=16m"], "Metaspace"),
         (
             "oom_killed",
             [
@@ -112,6 +113,49 @@ def test_a_driver_problem_that_ends_the_wait(cli, cluster, namespace, code, opti
 def test_a_driver_that_a_job_queue_holds_back(cli, cluster, namespace):
     create(cli, cluster, namespace, driver_pod_patch={"spec": {"schedulingGates": [{"name": "queue"}]}})
     assert "scheduling gates" in seen_while_waiting(cli, "pod_stuck", "driver")["evidence"]
+
+
+def test_a_driver_whose_container_cannot_start(cli, cluster, namespace):
+    create(
+        cli,
+        cluster,
+        namespace,
+        driver_pod_patch={"spec": {"securityContext": {"runAsNonRoot": True, "runAsUser": 0}}},
+    )
+    assert "non-root" in seen_while_waiting(cli, "container_not_started", "driver")["evidence"]
+
+
+def test_a_driver_that_an_affinity_rules_out(cli, cluster, namespace):
+    beside = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "absent"}}}
+    spec = {
+        "affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [beside]}},
+        "tolerations": [{"operator": "Exists"}],
+    }
+    create(cli, cluster, namespace, driver_pod_patch={"spec": spec})
+    assert "pod affinity" in seen_while_waiting(cli, "unschedulable", "driver")["evidence"]
+
+
+def test_a_driver_that_an_admission_policy_refuses(cli, cluster, namespace):
+    api = "admissionregistration.k8s.io/v1"
+    policy = {
+        "matchConstraints": {
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace.name}},
+            "resourceRules": [
+                {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+            ],
+        },
+        "validations": [{"expression": "'team' in object.metadata.labels", "message": "name your team"}],
+    }
+    namespace.create("ValidatingAdmissionPolicy", namespace.name, api, spec=policy)
+    binding = {"policyName": namespace.name, "validationActions": ["Deny"]}
+    namespace.create("ValidatingAdmissionPolicyBinding", namespace.name, api, spec=binding)
+    try:
+        eventually(lambda: cli("doctor -n", namespace, code=None).returncode)
+        refused = cli.json("connect up -n", namespace, *cluster.unplaced, code=1)
+        assert "name your team" in errors(refused)["admission_denied", "driver"]["evidence"]
+        cli("doctor --label team=data -n", namespace)
+    finally:
+        cluster.kubectl("delete", "validatingadmissionpolicybinding,validatingadmissionpolicy", namespace)
 
 
 def test_an_image_without_spark_connect(cli, cluster, namespace):
@@ -210,6 +254,70 @@ def test_an_executor_without_a_gpu_then_an_evicted_driver(cli, cluster, namespac
         cluster.kubectl("create", "--raw", path, "-f", "-", input=json.dumps(eviction))
         assert wait.wait() == 1
         assert ("evicted", "driver") in errors(wait.document())
+
+
+def test_an_executor_whose_node_has_no_gpu_driver(cli, cluster, namespace):
+    create(
+        cli, cluster, namespace, "--executor-gpus", 1, "--executor-toleration", "nvidia.com/gpu:NoSchedule"
+    )
+    assert (
+        "nvidia-smi is not on PATH" in seen_while_waiting(cli, "gpu_discovery_failed", "executor")["evidence"]
+    )
+
+
+@pytest.mark.slow
+def test_an_executors_cause_is_read_from_above_its_stack_trace(cli, cluster, namespace):
+    settings = {"amount": 1, "vendor": "nvidia.com", "discoveryScript": "/opt/absent.sh"}
+    options = [f"--conf=spark.executor.resource.gpu.{key}={value}" for key, value in settings.items()]
+    options += ["--conf=spark.task.resource.gpu.amount=1", "--executor-toleration=nvidia.com/gpu:NoSchedule"]
+    create(cli, cluster, namespace, *options)
+    assert "/opt/absent.sh" in seen_while_waiting(cli, "gpu_discovery_failed", "executor")["evidence"]
+
+
+@pytest.mark.slow
+def test_an_executor_that_runs_out_of_heap(cli, cluster, namespace):
+    app_id = create(cli, cluster, namespace, "--executor-memory", 512)
+    cli("connect server wait r.json --timeout 5m")
+    query = "SELECT max(length(repeat('x', 900000000 + CAST(id AS INT)))) FROM range(0, 1, 1, 1)"
+    with cli.start("connect sql r.json", query):
+        eventually(
+            lambda: "heap_exhausted" in [f["code"] for f in diagnose(cli, namespace, app_id)["findings"]], 120
+        )
+
+
+@pytest.mark.slow
+@pytest.mark.disruptive
+def test_a_lost_node_is_named_and_does_not_hold_up_a_new_server(cli, cluster, namespace):
+    on_node_3 = [
+        "--driver-node-selector",
+        "example.com/pool=gpu",
+        "--driver-toleration",
+        "nvidia.com/gpu:NoSchedule",
+    ]
+    first = cli.json("connect run a -n", namespace, *cluster.small, *on_node_3, "--", "/bin/true")["server"][
+        "run"
+    ]
+    cluster.control("node-down")
+    try:
+        finding = eventually(
+            lambda: errors(diagnose(cli, namespace, first["app_id"])).get(("node_lost", "driver")), 120, 2
+        )
+        assert "node-3" in finding["evidence"]
+        assert cli.json("connect server status a -n", namespace)["observation"]["status"] == "unknown"
+        assert [item["status"] for item in cli.json("connect server list -n", namespace)["items"]] == [
+            "unknown"
+        ]
+
+        (cli.home / "server.yaml").write_text("{}")
+        second = cli(
+            "connect run a --replace -f server.yaml -n", namespace, *cluster.small, "--", "/bin/true"
+        )
+        assert "whose node has stopped answering" in second.stderr
+        assert namespace.get("pod", first["driver_pod"])["metadata"]["deletionTimestamp"]
+    finally:
+        cluster.control("node-up")
+        cluster.kubectl("wait", "--for=condition=Ready", "node/node-3", "--timeout=120s")
+    eventually(lambda: f"pod/{first['driver_pod']}" not in namespace.remains(), 120)
 
 
 def test_executors_that_crash_at_start_are_remembered(cli, cluster, namespace):
