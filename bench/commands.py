@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BINARY, Row, new_namespace, output, up
+from harness import BINARY, PACKAGED_BINARY, Row, new_namespace, output, up
 
 SERVERS = "spark-role=driver,spark-on-k8s.io/connect-server=true"
 
@@ -24,15 +24,16 @@ def run_once(command: Sequence[str], lines: int) -> tuple[float, float]:
 def compare(
     work: str, ours: str, theirs: str, lines: int, runs: int, ratio: float, megabytes: float
 ) -> list[Row]:
-    commands = [[BINARY, *ours.split()], ["kubectl", *theirs.split()]]
-    # The first pair fills the page cache and kubectl's discovery cache.
-    pairs = [[run_once(command, lines) for command in commands] for _ in range(runs + 1)][1:]
-    (our_times, our_memory), (their_times, their_memory) = (
-        zip(*side, strict=True) for side in zip(*pairs, strict=True)
+    commands = [[PACKAGED_BINARY, *ours.split()], [BINARY, *ours.split()], ["kubectl", *theirs.split()]]
+    # The first turn fills the page cache and kubectl's discovery cache.
+    turns = [[run_once(command, lines) for command in commands] for _ in range(runs + 1)][1:]
+    (our_times, our_memory), (built_times, _), (their_times, their_memory) = (
+        zip(*side, strict=True) for side in zip(*turns, strict=True)
     )
     return [
         Row(work, "ms", our_times, their_times, ratio),
         Row("- memory", "MB", our_memory, their_memory, most_value=megabytes),
+        Row("- as `./dev build` links it", "ms", built_times, their_times, ratio),
     ]
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = os.environ.get("SOK_BINARY", str(ROOT / "build/spark-on-k8s"))
+PACKAGED_BINARY = str(ROOT / "build/portable/spark-on-k8s")
 
 
 def output(*command: object, stdin: str = "") -> str:

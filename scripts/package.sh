@@ -7,7 +7,6 @@ source scripts/setup.sh
 umask 022
 
 dist=$(realpath -m "${1:-dist}")
-kit=$PWD/build/portable-kit
 stage=$PWD/build/package
 version=$(<VERSION)
 
@@ -41,17 +40,15 @@ stage_library() {
   echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 }
 
-install_debian "${BUILD_PACKAGES[@]}" dpkg-dev
+install_debian dpkg-dev
 install_tools
-packaging/portable-kit.sh "$kit"
-configure build -DSOK_PORTABLE_KIT="$kit"
-build_product
-cmake --build build --target portable spark_on_k8s
+build_portable
+cmake --build build --target spark_on_k8s
 
 rm -rf "$stage"
 mkdir -p "$stage" "$dist"
 cmake --install build --component manual --prefix "$stage" >/dev/null
-packaging/notices.sh "$kit" >"$stage/THIRD-PARTY-NOTICES"
+packaging/notices.sh "$PORTABLE_KIT" >"$stage/THIRD-PARTY-NOTICES"
 cat LICENSE "$stage/THIRD-PARTY-NOTICES" >"$stage/copyright"
 
 stage_program

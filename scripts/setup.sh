@@ -44,3 +44,13 @@ build_product() {
   configure build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG'
   cmake --build build --target spark-on-k8s
 }
+
+# The executable of the wheel and the .deb, as build/portable/spark-on-k8s.
+PORTABLE_KIT=$PWD/build/portable-kit
+build_portable() {
+  install_debian "${BUILD_PACKAGES[@]}"
+  packaging/portable-kit.sh "$PORTABLE_KIT"
+  configure build -DSOK_PORTABLE_KIT="$PORTABLE_KIT"
+  build_product
+  cmake --build build --target portable
+}
