@@ -8,7 +8,31 @@
 namespace sok::server {
 namespace {
 
-Json delete_parts(kube::Api& api, const std::vector<Part>& parts, const Context& context) {
+// Empty for a caller who may not list pods, since the lifecycle itself does not need that right.
+std::vector<Json> executors_if_allowed(kube::Api& api, const std::string& space, const std::string& app_id,
+                                       const Context& context) {
+  try {
+    return api.list(kube::pods(space), diagnosis::executors_of(app_id), context);
+  } catch (const kube::ApiError& error) {
+    if (!error.forbidden()) throw;
+    return {};
+  }
+}
+
+// Kubernetes removes executors only after their driver, which stays for as long as its node is lost.
+void add_stranded_executors(kube::Api& api, std::vector<Part>& parts, const Context& context) {
+  const Part driver = parts.front();
+  if (!diagnosis::is_on_lost_node(driver.object)) return;
+  for (const Json& pod : executors_if_allowed(api, text_at(driver.object, "metadata/namespace"),
+                                              kube::label_of(driver.object, plan::kAppIdLabel), context)) {
+    if (kube::is_owned_by(pod, driver.uid))
+      parts.push_back({"executor", "Pod", driver.collection, kube::name_of(pod), kube::uid_of(pod), pod});
+  }
+}
+
+// The driver comes first.
+Json delete_parts(kube::Api& api, std::vector<Part> parts, const Context& context) {
+  add_stranded_executors(api, parts, context);
   Json requested = Json::array();
   const auto outcome = [&](const std::string& message) {
     return Json{{"status", requested.empty() ? "absent" : "deletion_requested"},
@@ -61,24 +85,16 @@ std::string first_remnant(kube::Api& api, const Run& run, const Context& context
   for (const auto& name : {run.app_id, plan::connect_service_name(run.app_id)}) {
     if (owned(api.get(kube::services(space), name, context))) return "Service " + name;
   }
-  const auto if_allowed = [](const auto& look) -> std::string {
-    try {
-      return look();
-    } catch (const kube::ApiError& error) {
-      if (!error.forbidden()) throw;
-      return "";  // the lifecycle itself does not need this right
-    }
-  };
-  const std::string executor = if_allowed([&]() -> std::string {
-    for (const Json& pod : api.list(kube::pods(space), diagnosis::executors_of(run.app_id), context)) {
-      if (owned(pod)) return describe_pod(pod);
-    }
-    return "";
-  });
+  for (const Json& pod : executors_if_allowed(api, space, run.app_id, context)) {
+    if (owned(pod)) return describe_pod(pod);
+  }
   const std::string map = plan::template_map_name(run.app_id);
-  return !executor.empty() ? executor : if_allowed([&] {
+  try {
     return owned(api.get({"configmaps", space}, map, context)) ? "ConfigMap " + map : "";
-  });
+  } catch (const kube::ApiError& error) {
+    if (!error.forbidden()) throw;
+    return "";
+  }
 }
 
 }  // namespace

@@ -314,6 +314,7 @@ def test_a_lost_node_is_named_and_does_not_hold_up_a_new_server(cli, cluster, na
         )
         assert "whose node has stopped answering" in second.stderr
         assert namespace.get("pod", first["driver_pod"])["metadata"]["deletionTimestamp"]
+        eventually(lambda: namespace.executors(first["app_id"]) == [])
     finally:
         cluster.control("node-up")
         cluster.kubectl("wait", "--for=condition=Ready", "node/node-3", "--timeout=120s")
