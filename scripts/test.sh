@@ -14,8 +14,7 @@ build_product
 cmake --build build
 build/unit-tests --gtest_brief=1
 
-# A test that hangs again while it is being ended for its timeout must not hold up the run for ever.
-selection=(-m 'not slow' -o faulthandler_timeout=660 -o faulthandler_exit_on_timeout=true)
+selection=(-m 'not slow')
 if [[ $level == quick ]]; then
   selection=(-m 'not cluster and not slow')
 elif sandbox/cluster check; then

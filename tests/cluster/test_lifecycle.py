@@ -315,6 +315,7 @@ def test_a_failed_service_rolls_back_the_driver(cli, cluster):
 
 def test_a_timeout_keeps_the_server_and_carries_the_findings(cli, cluster, namespace):
     create_unplaced(cli, cluster, namespace)
+    namespace.kubectl("wait", "--for=condition=PodScheduled=false", "pods", "--all")
     waited = cli.json("connect server wait r.json --timeout 3", code=5)
     assert waited["error"]["code"] == "timeout"
     assert "unschedulable_selector" in [finding["code"] for finding in waited["findings"]]

@@ -8,7 +8,7 @@ import urllib.parse
 import pytest
 
 from support.cli import BINARY, eventually
-from support.spark import SUM_SCRIPT, Neighbour, call_on_executor, session, tunnel
+from support.spark import SUM_SCRIPT, Neighbour, call_on_executor, copy_for_pods, session, tunnel
 
 TOKEN = "s3cret +/=;%"
 
@@ -68,7 +68,10 @@ def test_token_access(cli, cluster, namespace):
     namespace.kubectl(
         "create", "rolebinding", "finder", "--role=finder", f"--serviceaccount={namespace}:default"
     )
-    paths = {"binary": str(BINARY), "libraries": f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"}
+    paths = {
+        "binary": str(copy_for_pods(BINARY, cli.home)),
+        "libraries": f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}",
+    }
     neighbour = Neighbour(
         namespace,
         container={

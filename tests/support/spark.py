@@ -53,6 +53,13 @@ def kubectl_forward(cluster, namespace, service):
         yield int(re.search(r"127.0.0.1:(\d+)", forward.stdout)[1])
 
 
+def copy_for_pods(path, folder):
+    """A copy that any pod's user can read, and that nodes see even if they hide the checkout's folder."""
+    subprocess.run(["/bin/cp", "-r", path, folder], check=True)
+    subprocess.run(["/bin/chmod", "-R", "a+rX", folder / path.name], check=True)
+    return folder / path.name
+
+
 class Neighbour:
     """Another pod in the namespace, with PySpark."""
 
