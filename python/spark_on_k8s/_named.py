@@ -40,11 +40,14 @@ class _Held:
             self.profile.server.to_dict() == server
             and attach in (None, self.profile.server.run.app_id)
             and not self.profile._tunnel.end()
-            and (local_port is None or self.listens_on(local_port))
+            and local_port in (None, self.port)
         )
 
-    def listens_on(self, port: int | None) -> bool:
-        return self.profile.endpoint == f"sc://127.0.0.1:{port}"
+    @property
+    def port(self) -> int | None:
+        """None where the session goes straight to the server's Service."""
+        host, _, port = self.profile.endpoint.rpartition(":")
+        return int(port) if host == "sc://127.0.0.1" else None
 
     def move_to(self, profile: TunnelProfile, progress: Progress) -> None:
         """Takes a new tunnel. The session goes along if it leads to the same server from the same port."""
@@ -153,8 +156,9 @@ def session(
                 return held.live_session(display, _HELD_TUNNEL_SECONDS)
             except ConnectError:
                 held.profile._tunnel.close()  # it may hold a login that has expired since
-        elif held and (replace or held.listens_on(local_port)):
-            held.profile._tunnel.close()  # to free its port
+                request["local_port"] = held.port  # so that the session can move to the new one
+        elif held and local_port and local_port == held.port:
+            held.profile._tunnel.close()
 
         tunnel, link = hold("up", request, display)
         try:
@@ -185,7 +189,7 @@ def down(
 ) -> Deletion:
     """Deletes your server `name`, waits until it is gone, and forgets its options.
 
-    With no cluster given, it means the server that `session(name)` gave this process, wherever that is.
+    With the name alone, it means the server that `session(name)` gave this process, wherever that is.
     `force` also deletes a server that was attached, and so may be someone else's.
     """
     where = {**SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection, "namespace": namespace}
@@ -199,7 +203,8 @@ def down(
             places = " and ".join(f"namespace {space} of {cluster}" for _, cluster, space, _ in opened)
             raise ValueError(f"{name} is open in {places}; say which with namespace= or context=")
         ((key, held),) = opened.items()
-        where = {**held.selection, "cluster": key[1]}
+        # A namespace alone may be meant for the environment's cluster, so then that must be the same one.
+        where = {**(where if namespace else held.selection), "cluster": key[1]}
     answer = ask("down", {**where, "name": name, "force": bool(force), "timeout": timeout})
     if gone := _held.pop(_key(answer), None):
         gone.profile._tunnel.close()  # first, so that no word is sent to a server that is gone

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import copy
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import grpc  # type: ignore[import-untyped, unused-ignore]
 from pyspark.errors import PySparkException
@@ -120,9 +121,7 @@ class Session(SparkSession):
         channel.add_interceptor(route.deadline)
 
         spark = cls(channel)
-        spark._route, spark._owner = route, os.getpid()
-        client = spark.client
-        client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
+        spark._follow(route)
         try:
             if not spark._is_live(timeout):
                 raise ConnectError(f"{profile.endpoint} closed a new session")
@@ -130,9 +129,21 @@ class Session(SparkSession):
             spark._abandon()
             raise
         spark._activate()
-        # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
-        atexit.register(spark.stop)
         return spark
+
+    def _follow(self, route: _Route) -> None:
+        self._route, self._owner = route, os.getpid()
+        client = self.client
+        client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
+        # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
+        atexit.register(self.stop)
+
+    def cloneSession(self, new_session_id: str | None = None) -> Session:
+        clone = cast(Session, super().cloneSession(new_session_id))
+        clone.__class__ = Session  # PySpark makes one of its own class, and leaves out the next attribute
+        clone.release_session_on_close = True
+        clone._follow(copy.copy(self._route))
+        return clone
 
     def __del__(self) -> None:
         """Does nothing, since `stop()` has closed everything. PySpark's own waits for a thread pool that all

@@ -198,7 +198,9 @@ def test_sessions_through_a_tunnel_are_independent_and_released(on_shared):
         with pytest.raises(ZeroDivisionError), profile.session() as first, profile.session() as second:
             first.range(3).createTempView("mine")
             assert not second.catalog.tableExists("mine")
-            assert first.cloneSession().table("mine").count() == 3
+            with first.cloneSession() as clone:
+                assert (clone.table("mine").count(), clone.server) == (3, server)
+            assert first.table("mine").count() == 3
             raise ZeroDivisionError
         assert first.is_stopped and second.is_stopped
         assert f'href="{profile.ui_url}"' in server._repr_html_()

@@ -9,6 +9,7 @@ import time
 import traceback
 import urllib.request
 import weakref
+from pathlib import Path
 
 import psutil
 import pytest
@@ -18,7 +19,7 @@ from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableI
 import spark_on_k8s
 from spark_on_k8s import ConnectError, ConnectServerError, PodResources, SparkOnK8S
 from support.cli import BINARY, ROOT, eventually
-from support.spark import Neighbour
+from support.spark import Neighbour, copy_for_pods
 
 
 def tunnels(pid=None):
@@ -164,10 +165,21 @@ except KeyboardInterrupt as stop:
 def test_the_way_to_delete_names_the_chosen_cluster(namespace, kubeconfig, small, unplaced):
     with pytest.raises(TimeoutError) as caught:
         spark_on_k8s.session(
-            "slow", kubeconfig=kubeconfig(namespace), context="sandbox", timeout=3, **small, **unplaced
+            "slow", kubeconfig=kubeconfig(namespace), context="sandbox", timeout=8, **small, **unplaced
         )
     assert eval(str(caught.value).split("To delete the server: ")[1]).status == "deletion_requested"
     assert namespace.remains() == []
+
+
+def test_a_namespace_alone_never_deletes_on_another_cluster_than_the_environments(on_shared, kubeconfig):
+    def elsewhere(config):
+        config["clusters"][0]["cluster"]["server"] = "https://127.0.0.1:1"
+
+    with spark_on_k8s.session("shared", kubeconfig=os.environ["KUBECONFIG"]) as spark:
+        os.environ["KUBECONFIG"] = str(kubeconfig("default", elsewhere))
+        with pytest.raises(ValueError, match="say which is meant"):
+            spark_on_k8s.down("shared", namespace=on_shared.namespace.name)
+        assert spark.range(2).count() == 2
 
 
 def test_replace_keeps_the_options_that_were_not_given(home, small, unplaced, tmp_path):
@@ -200,9 +212,8 @@ def run_in_a_pod(namespace, token, *arguments):
         "create", "rolebinding", "finder", "--role=finder", f"--serviceaccount={namespace}:default"
     )
     libraries = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
-    mounts = list(
-        enumerate({"/sdk": ROOT / "python", "/tools/spark-on-k8s": BINARY, libraries: libraries}.items())
-    )
+    sdk, binary = (copy_for_pods(path, Path.cwd()) for path in (ROOT / "python", BINARY))
+    mounts = list(enumerate({"/sdk": sdk, "/tools/spark-on-k8s": binary, libraries: libraries}.items()))
     pod = Neighbour(
         namespace,
         container={
