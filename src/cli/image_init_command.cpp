@@ -21,7 +21,8 @@ image::Recipe read_recipe(const Arguments& args) {
                        .requirements = {},
                        .gpu_script = args.has("--gpu-script"),
                        .fast_start = args.has("--fast-start")};
-  if (contains("/" + recipe.spark_image, "/spark:3.") || contains("/" + recipe.spark_image, "/spark:v3."))
+  // Only in the official images is the tag known to be Spark's version.
+  if (contains(recipe.spark_image, "apache/spark:3.") || recipe.spark_image.starts_with("spark:3."))
     fail_usage("--spark-image \"{}\": is Spark 3, and a server needs Spark 4", recipe.spark_image);
   if (args.has("--no-packages")) {
     if (args.has("--requirements") || args.has("--wheels"))
