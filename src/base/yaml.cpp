@@ -225,11 +225,12 @@ std::string likely_cause(std::string_view problem, std::string_view text, std::s
   for (std::size_t number = 0; number <= line && !text.empty(); ++number) {
     const std::string_view each = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(each.size() + 1, text.size()));
-    if (number + 1 < line) continue;
     const auto has = [&](const char* what) { return fmt::format("; line {} has {}", number + 1, what); };
+    // To YAML this begins a text, which can run on for several lines.
+    if (trim(each).starts_with("//")) return has("//, but a comment starts with #");
+    if (number + 1 < line) continue;
     if (contains(each, "\u00a0")) return has("a no-break space, as web pages leave in copied text");
     if (each.starts_with("```")) return has("a Markdown fence");
-    if (trim(each).starts_with("//")) return has("//, but a comment starts with #");
     if (contains(each.substr(0, each.find_first_not_of(" \t")), "\t") && contains(problem, "token"))
       return has("a tab; indent with spaces");
   }

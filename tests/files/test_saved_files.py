@@ -169,6 +169,7 @@ def test_a_pod_patch_gets_the_types_of_a_pod(offline):
         ("receipt.json", '"driver_uid"', '"driver_id"', "receipt.json:8: driver_id is no field of a receipt"),
         ("receipt.json", '"schema_version": 1', '"schema_version": 2', "upgrade spark-on-k8s"),
         ("receipt.json", "  }\n}", "", "not valid YAML"),
+        ("receipt.json", '{\n  "schema', '// mine\n{\n  "schema', "line 1 has //"),
         ("profiles.toml", "false", '"false"', "profiles.toml:3: tls must be true or false"),
         ("profiles.toml", "user_id", "userid", "profiles.toml:4: userid is no profile key; did you mean"),
         ("profiles.toml", '"zoë"', '"zoë', "profiles.toml:4: not valid TOML"),
