@@ -14,8 +14,7 @@ std::string install_steps(const Recipe& recipe) {
   std::string text = fmt::format(
       "# pip would keep the base's packages under the new pins' names.\n"
       "RUN [ ! -e {0}/python ] || {{ echo 'The base image has pinned packages already; build on its own "
-      "base, "
-      "with all pins in one file.' >&2; exit 1; }}\n"
+      "base, with all pins in one file.' >&2; exit 1; }}\n"
       "COPY {1} {0}/\n",
       kPackagesHome, kRequirementsName);
   if (recipe.wheels && !recipe.wheels->files.empty())

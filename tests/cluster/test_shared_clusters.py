@@ -216,9 +216,8 @@ def test_a_busy_server_keeps_running_and_an_idle_one_stops(cli, cluster, namespa
     assert "stopped: idle" in cli("connect server status", *target).stdout
     assert "stopped: idle" in cli("connect server list -n", namespace).stdout
     eventually(lambda: namespace.executors(app_id) == [])
-    assert [
-        f["severity"] for f in cli.json("app diagnose -n", namespace, "--app-id", app_id)["findings"]
-    ] == ["info"]
+    (finding,) = cli.json("app diagnose -n", namespace, "--app-id", app_id)["findings"]
+    assert (finding["code"], finding["severity"]) == ("stopped_idle", "info")
 
     with cli.start("connect up", *target) as again:
         again.expect("driver starting")
