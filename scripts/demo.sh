@@ -36,7 +36,7 @@ eval "$(sandbox/cluster env)"
 export XDG_STATE_HOME=$state
 
 show namespace setup -n "$namespace"
-show connect run demo -n "$namespace" --image "$SANDBOX_IMAGE" --executors 1 --python "$SANDBOX_PYTHON" -- printenv SPARK_REMOTE
+show connect run demo -n "$namespace" --image "$SANDBOX_PLAIN_IMAGE" --executors 1 --python "$SANDBOX_PYTHON" -- printenv SPARK_REMOTE
 show connect sql demo -n "$namespace" 'SELECT id % 3 AS bucket, count(*) AS rows, sum(id) AS total FROM range(1000000) GROUP BY 1 ORDER BY 1'
 show connect server list -n "$namespace" --wide
 show connect down demo -n "$namespace"

@@ -19,7 +19,11 @@ if [[ $level == quick ]]; then
   selection=(-m 'not cluster and not slow')
 elif sandbox/cluster check; then
   sandbox/cluster is-up || trap 'sandbox/cluster down' EXIT
-  if [[ $level == full ]]; then SANDBOX_SPARK_VERSION=4.0.1 sandbox/cluster install; fi
+  if [[ $level == full ]]; then
+    while read -r spark java; do
+      SANDBOX_SPARK_VERSION=$spark SANDBOX_JAVA_VERSION=$java sandbox/cluster install </dev/null
+    done <tests/versions/matrix.txt
+  fi
   sandbox/cluster up
 elif [[ -n ${CI:-} ]]; then
   die "the local cluster cannot start, and in CI its tests may not be skipped"

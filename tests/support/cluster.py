@@ -7,7 +7,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from support.cli import ROOT, Cli
+from support.cli import ROOT, Cli, eventually
 
 SCRIPT = ROOT / "sandbox/cluster"
 
@@ -17,28 +17,46 @@ SMALL = ["--driver-cpu", "100m", "--executors", "1", "--conf", "spark.kubernetes
 UNPLACED = ["--driver-node-selector", "example.com/pool=none"]
 
 
+# Tests may replace this process's environment, and the scripts need the real one.
+_ENVIRONMENT = dict(os.environ)
+
+
+def run_script(script, *arguments, **variables):
+    return subprocess.check_output([script, *arguments], text=True, env=_ENVIRONMENT | variables)
+
+
+def exported(script, **variables):
+    """The variables that `SCRIPT env` prints."""
+    words = shlex.split(run_script(script, "env", **variables))
+    return dict(word.split("=", 1) for word in words if "=" in word)
+
+
 def is_up():
     return subprocess.run([SCRIPT, "is-up"], capture_output=True).returncode == 0
 
 
 class Cluster:
-    def __init__(self, home):
-        exports = subprocess.check_output([SCRIPT, "env"], text=True)
-        values = dict(word.split("=", 1) for word in shlex.split(exports) if "=" in word)
+    """With a `spark` and `java` version, its images and its client are of those."""
+
+    def __init__(self, home, spark=None, java=None):
+        versions = {"SANDBOX_SPARK_VERSION": spark, "SANDBOX_JAVA_VERSION": java} if spark else {}
+        values = exported(SCRIPT, **versions)
         self.home = Path(values["SANDBOX_HOME"])
         self.admin_kubeconfig = values["KUBECONFIG"]
         self.user_kubeconfig = values["SANDBOX_USER_KUBECONFIG"]
         self.image = values["SANDBOX_IMAGE"]
+        self.plain_image = values["SANDBOX_PLAIN_IMAGE"]
         self.server_jar = values["SANDBOX_SERVER_JAR"]
         self.python = values["SANDBOX_PYTHON"]
         self.spark_version = self.image.rsplit(":", 1)[1]
         self.kubectl_path = str(self.home / "k8s/bin/kubectl")
         self.admin = Cli(home, self.admin_kubeconfig)
         self.small = ["--image", self.image, *SMALL]
+        self.plain = ["--image", self.plain_image, *SMALL]
         self.unplaced = [*self.small, *UNPLACED]
 
     def control(self, action):
-        subprocess.run([SCRIPT, action], check=True)
+        run_script(SCRIPT, action)
 
     def kubectl(self, *arguments, input=None, check=True):
         done = subprocess.run(
@@ -51,8 +69,11 @@ class Cluster:
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout
 
+    def routes(self, host):
+        return run_script("ip", "-n", f"sok-{host}", "route")
+
     def audit_log(self):
-        """The requests that `user` has made."""
+        """The requests that `user` has made, and the pods that drivers asked for."""
         lines = (self.home / "run/log/audit.log").read_text().splitlines(keepends=True)
         return [json.loads(line) for line in lines if line.endswith("\n")]
 
@@ -84,6 +105,16 @@ class Namespace:
 
     def executors(self, app_id):
         return self.get("pods", "-l", f"spark-role=executor,spark-app-selector={app_id}")["items"]
+
+    def quota(self, **hard):
+        self.create("ResourceQuota", "quota", spec={"hard": hard})
+        eventually(lambda: self.get("quota", "quota")["status"].get("used"))
+
+    def driver_pid(self, app_id):
+        """The driver's JVM, as this machine sees it."""
+        command = ["/usr/bin/pgrep", "-f", f"^[^ ]*java .*spark.app.id={app_id}.*SparkConnectServer"]
+        found = eventually(lambda: subprocess.run(command, capture_output=True, text=True).stdout.split())
+        return int(found[-1])
 
     def remains(self):
         """Every pod, Service and ConfigMap, but for the one that Kubernetes adds itself."""
