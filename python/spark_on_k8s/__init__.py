@@ -1,6 +1,6 @@
 """Private Spark Connect servers on Kubernetes.
 
->>> spark = spark_on_k8s.session("analysis", image="apache/spark:4.1.2", executors=2)
+>>> spark = spark_on_k8s.session("analysis", image="apache/spark:4.3.0", executors=2)
 >>> spark_on_k8s.down("analysis")
 """
 

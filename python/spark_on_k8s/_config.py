@@ -81,8 +81,10 @@ class ConnectServerConfig:
 
     driver_resources: PodResources = field(default_factory=PodResources)
     driver_cpu_limit: Cpu | None = None
+    driver_scratch: Size | None = None
     executor_resources: PodResources = field(default_factory=PodResources)
     executor_cpu_limit: Cpu | None = None
+    executor_scratch: Size | None = None
     executor_gpus: int | None = None
     task_gpus: float | None = None
     gpu_vendor: str = "nvidia.com"
@@ -149,11 +151,13 @@ class ServerOptions(TypedDict, total=False):
     driver_memory: Size
     driver_memory_overhead: Size
     driver_cpu_limit: Cpu | None
+    driver_scratch: Size | None
     executor_resources: PodResources
     executor_cpu: int
     executor_memory: Size
     executor_memory_overhead: Size
     executor_cpu_limit: Cpu | None
+    executor_scratch: Size | None
     executor_gpus: int | None
     task_gpus: float | None
     gpu_vendor: str

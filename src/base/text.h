@@ -25,7 +25,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 bool is_word(std::string_view text, std::string_view others);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 bool is_utf8(const std::string& text);
-// "4.1" for "4.1.2".
+// "4.3" for "4.3.0".
 std::string minor_release(const std::string& version);
 
 // Spells out control characters (but for newlines and tabs), so that text cannot drive a terminal.

@@ -79,7 +79,7 @@ Command create_command() {
       "connect server create",
       "Create a server and save its receipt",
       "It returns once Kubernetes has accepted the driver and its Services; `wait` proves that it answers.",
-      {"connect server create --image apache/spark:4.1.2 -n spark --receipt-file server.json"},
+      {"connect server create --image apache/spark:4.3.0 -n spark --receipt-file server.json"},
       Options{
           {"--receipt-file", "FILE", "A new file for the server's identity, which the other commands take"}} +
           server_flags() + cluster_options("10s"),

@@ -124,7 +124,7 @@ Command image_init_command() {
       "image init",
       "Write a Dockerfile that adds pinned Python packages to Spark",
       "It writes a build context, replaces no file, and prints the commands to verify, build and push.",
-      {"image init ml-image --spark-image apache/spark:4.1.2-scala2.13-java21-python3-ubuntu",
+      {"image init ml-image --spark-image apache/spark:4.3.0-scala2.13-java21-python3-ubuntu",
        "image init ml-image --spark-image IMAGE --requirements requirements.txt --fast-start"},
       {{"DIR", "", "The folder to write to", Need::required},
        {"--spark-image", "IMAGE", "The Spark image to build on; it needs Python and pip", Need::required},

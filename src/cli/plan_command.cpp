@@ -26,7 +26,7 @@ Command plan_command() {
   return {"connect server plan",
           "Show what `create` would request, offline",
           "Credentials are hidden. The kubeconfig is read only for its namespace.",
-          {"connect server plan --image apache/spark:4.1.2 --executors 4",
+          {"connect server plan --image apache/spark:4.3.0 --executors 4",
            "connect server plan --file server.yaml --output json"},
           server_flags() + general,
           run_plan};

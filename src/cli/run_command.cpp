@@ -95,7 +95,7 @@ Command run_command() {
       "connect run",
       "Run a program against a server",
       "It does what `up` does, runs the program with SPARK_REMOTE set, and exits with the program's code.",
-      {"connect run analysis -- jupyter lab", "connect run --rm --image apache/spark:4.1.2 -- python job.py"},
+      {"connect run analysis -- jupyter lab", "connect run --rm --image apache/spark:4.3.0 -- python job.py"},
       Options{name_argument(), {"--rm", "", "Afterwards delete the server, if this call created it"}} +
           up_flags(),
       run_program,

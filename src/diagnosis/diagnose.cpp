@@ -134,6 +134,10 @@ bool registers_lost_executor(const Evidence& evidence, const std::string& line) 
   });
 }
 
+bool has_log_of_start(const Evidence& evidence) {
+  return evidence.driver_log.size() < kLogTailLines && evidence.driver_listens();
+}
+
 void note_sidecar(const Evidence& evidence, Finding& finding) {
   std::string pods = dump(at(evidence.driver, "spec"));
   for (const auto* list : {&evidence.executors, &evidence.lost_executors}) {
@@ -149,10 +153,6 @@ void note_sidecar(const Evidence& evidence, Finding& finding) {
 Findings diagnose_executors(const Evidence& evidence) {
   const Strings& log = evidence.driver_log;
   const std::size_t registered = after_last_registration(log);
-  const bool whole_info_log =
-      log.size() < kLogTailLines && std::any_of(log.begin(), log.end(), [](const auto& line) {
-        return contains(line, "Spark Connect server started");
-      });
   Findings current;
   Findings past;
   std::int64_t settled = 0;
@@ -167,7 +167,7 @@ Findings diagnose_executors(const Evidence& evidence) {
       append(current, explain_pending(evidence, pod, subject));
     } else if (seconds_running(evidence, pod) >= kSettledAfterSeconds) {
       ++settled;
-      if (whole_info_log && registered == 0) {
+      if (has_log_of_start(evidence) && registered == 0) {
         current.emplace_back("executor_cannot_reach_driver", subject,
                              fmt::format("running for {} s, and the driver has seen no executor",
                                          seconds_running(evidence, pod)));
@@ -209,6 +209,17 @@ Findings diagnose_executors(const Evidence& evidence) {
 
 }  // namespace
 
+std::optional<Finding> explain_missing_extension(const Json& driver) {
+  // A server from before this check says nothing of its extension.
+  const std::string need = kube::annotation_of(driver, plan::kExtensionAnnotation);
+  if (need.empty()) return std::nullopt;
+  Finding finding("extension_missing", {"driver", kube::name_of(driver)},
+                  "Spark started without it, in the image " + text_at(spark_container(driver), "image"));
+  finding.fatal = need == "required";
+  if (!finding.fatal) finding.severity = Severity::warning;
+  return finding;
+}
+
 Findings diagnose(const Evidence& evidence) {
   const Json& driver = evidence.driver;
   const Subject subject{"driver", kube::name_of(driver)};
@@ -221,6 +232,9 @@ Findings diagnose(const Evidence& evidence) {
     all.push_back(explain_lost_node(driver, subject));
   } else {
     all = is_running(driver) ? diagnose_executors(evidence) : explain_pending(evidence, driver, subject);
+    if (has_log_of_start(evidence) && !evidence.driver_logged("spark-on-k8s: the extension is loaded")) {
+      if (auto missing = explain_missing_extension(driver)) all.push_back(std::move(*missing));
+    }
   }
   Strings gaps;
   for (const auto& [source, why] : evidence.unreadable)

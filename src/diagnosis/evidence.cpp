@@ -31,6 +31,10 @@ Strings read_log_tail(kube::Api& api, const Json& pod, const Context& context) {
 
 }  // namespace
 
+bool Evidence::driver_logged(std::string_view words) const {
+  return std::ranges::any_of(driver_log, [&](const auto& line) { return contains(line, words); });
+}
+
 kube::Selector executors_of(const std::string& app_id) {
   return {.labels = "spark-role=executor,spark-app-selector=" + app_id};
 }

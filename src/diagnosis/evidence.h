@@ -29,6 +29,9 @@ struct Evidence {
   // Why each source that is missing could not be read.
   StringMap unreadable{};
   std::int64_t now = 0;
+
+  [[nodiscard]] bool driver_logged(std::string_view words) const;
+  [[nodiscard]] bool driver_listens() const { return driver_logged("Spark Connect server started"); }
 };
 
 kube::Selector executors_of(const std::string& app_id);

@@ -53,6 +53,8 @@ const std::map<std::string_view, Cause> kCauses = {
     {"unschedulable_memory",
      {"no node has enough free memory for the ROLE",
       "Lower --ROLE-memory or --ROLE-memory-overhead, delete unused servers, or wait for a new node."}},
+    {"unschedulable_scratch",
+     {"no node has enough free disk space for the ROLE", "Lower --ROLE-scratch, or wait for a new node."}},
     {"unschedulable_gpu",
      {"no node has a free GPU for the ROLE",
       "Lower --executor-gpus, check --gpu-vendor, tolerate the GPU nodes' taint with --executor-toleration, "
@@ -110,7 +112,7 @@ const std::map<std::string_view, Cause> kCauses = {
     {"heap_exhausted", {"the ROLE ran out of Java heap", "Raise --ROLE-memory."}},
     {"evicted",
      {"the ROLE was evicted from its node",
-      "For a full disk, add a scratch volume with --ROLE-pod-patch; for reclaimed nodes, choose others with "
+      "If it ran out of disk space, raise --ROLE-scratch; if its node was reclaimed, choose others with "
       "--ROLE-node-selector."}},
     {"node_lost",
      {"the ROLE's node has stopped answering",
@@ -138,6 +140,14 @@ const std::map<std::string_view, Cause> kCauses = {
      {"the profile names the in-cluster endpoint, but the server listens on its pod's loopback only",
       "Leave out --profile-file to use the built-in tunnel, or create the server with --access token or "
       "--access open."}},
+    {"extension_missing",
+     {"the driver runs without this tool's extension, so it has no write guard and no idle stop",
+      "Use an image whose entrypoint is a bash script that keeps BASH_ENV and starts spark-submit, as that of "
+      "apache/spark does. To do without both, give --allow-local-writes and no --idle-timeout."}},
+    {"tunnel_cannot_reach_server",
+     {"Spark listens, but port-forward cannot reach the pod's loopback, as under Kata or gVisor",
+      "Run the driver under the default runtime: take runtimeClassName out of --driver-pod-patch, or choose "
+      "other nodes with --driver-node-selector. Or use --access token, which also listens on the pod's address."}},
     {"report_incomplete",
      {"this report is incomplete", "For a full report, get the permission named above, or try again.",
       Severity::warning}},

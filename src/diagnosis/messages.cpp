@@ -43,6 +43,7 @@ const Rules kShortageRules = {
     {"unschedulable_gpu", {{"Insufficient ", "/gpu"}}},
     {"unschedulable_cpu", {{"Insufficient cpu"}}},
     {"unschedulable_memory", {{"Insufficient memory"}}},
+    {"unschedulable_scratch", {{"Insufficient ephemeral-storage"}}},
     {"volume_unavailable", {{"persistentvolumeclaim"}, {"PersistentVolumeClaim"}, {"volume node affinity"}}},
 };
 
@@ -78,7 +79,7 @@ const Rules kExitRules = {
       {"getGpusResources", "exited with code"},
       {"discover-gpus", "exited with code"},
       {"Resource: gpu", "less than"}}},
-    {"executor_crashed", {{"Max number of executor failures"}}},
+    {"executor_crashed", {{"Max number of executor failures"}, {"stopping: no executor could start"}}},
     {"heap_exhausted", {{"OutOfMemoryError: Java heap"}, {"OutOfMemoryError: GC overhead"}}},
 };
 

@@ -8,8 +8,9 @@ namespace sok::driver {
 // The write guard and idle stop, for the driver's SPARK_ON_K8S_EXTENSION variable.
 std::string_view extension_jar_base64();
 
-// Unpacks that jar onto the driver's classpath when BASH_ENV names it.
-std::string_view bootstrap_script();
+// Each runs before its role's JVM when BASH_ENV names it. The driver's unpacks that jar onto the classpath.
+std::string_view driver_bootstrap_script();
+std::string_view executor_bootstrap_script();
 
 // Spark's resource discovery script for executors with GPUs.
 std::string_view gpu_discovery_script();

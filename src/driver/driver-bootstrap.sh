@@ -23,4 +23,6 @@ if [[ ${0##*/} == spark-class ]]; then
   # Ours go first, so that the image's and the user's win. The launcher lives for half a second.
   export SPARK_SUBMIT_OPTS="${SPARK_ON_K8S_JAVA_OPTIONS:-} ${SPARK_SUBMIT_OPTS:-}"
   export SPARK_LAUNCHER_OPTS="-XX:TieredStopAtLevel=1 -XX:-UsePerfData ${SPARK_LAUNCHER_OPTS:-}"
+  # Spark keeps sessions' files in its working folder, and the image's is writable only for its own user.
+  [[ -w . ]] || cd /var/spark-on-k8s || exit
 fi

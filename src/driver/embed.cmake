@@ -23,7 +23,8 @@ execute_process(
 
 execute_process(COMMAND base64 INPUT_FILE ${jar} OUTPUT_VARIABLE jar_base64 COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "\n" "" jar_base64 "${jar_base64}")
-file(READ ${here}/bootstrap.sh bootstrap)
+file(READ ${here}/driver-bootstrap.sh driver_bootstrap)
+file(READ ${here}/executor-bootstrap.sh executor_bootstrap)
 file(READ ${here}/discover-gpus.sh gpu_discovery)
 file(READ ${here}/assets.cpp.in template)
 string(CONFIGURE "${template}" source @ONLY)

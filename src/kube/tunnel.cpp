@@ -97,8 +97,9 @@ void Tunnel::serve(const Descriptor& socket, const std::stop_token& stop) {
   if (already_closed(socket.get())) return;
   try {
     const std::string complaint = forward_connection(api_, target_, socket.get(), Context(stop));
-    // Refused means that the server does not listen yet; the client sees a closed socket and retries.
-    if (!complaint.empty() && !contains(complaint, "connection refused")) {
+    if (contains(complaint, "connection refused")) {
+      ++refusals_;
+    } else if (!complaint.empty()) {
       on_failure_(Error(ErrorCode::operation, complaint));
     }
   } catch (const Error& error) {

@@ -30,6 +30,8 @@ class Tunnel {
   Tunnel(Api& api, PodPort target, Listener listener, OnFailure on_failure);
 
   [[nodiscard]] int port() const { return listener_.port; }
+  // How often the node found nothing listening in the pod. That is usual while a server starts.
+  [[nodiscard]] int refusals() const { return refusals_; }
 
  private:
   struct Connection {
@@ -44,6 +46,7 @@ class Tunnel {
   PodPort target_;
   Listener listener_;
   OnFailure on_failure_;
+  std::atomic<int> refusals_ = 0;
   Pipe wake_;
   std::jthread acceptor_;  // last, so that it ends before the rest
 };

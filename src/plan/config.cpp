@@ -133,7 +133,7 @@ bool is_within(std::string_view path, std::string_view folder) {
 
 void check_consistent(const ServerConfig& config) {
   if (config.image.empty()) {
-    fail_usage("--image is required, such as apache/spark:4.1.2-scala2.13-java21-python3-ubuntu");
+    fail_usage("--image is required, such as apache/spark:4.3.0-scala2.13-java21-python3-ubuntu");
   }
   if (config.access == "token" && config.token_from_secret.empty()) {
     fail_usage("--access \"token\": needs --token-from-secret SECRET:KEY");

@@ -15,6 +15,7 @@ struct RoleConfig {
   std::string cpu_limit;
   std::int64_t memory = 1024;  // MiB
   std::int64_t memory_overhead = 512;
+  std::optional<std::int64_t> scratch;  // MiB of the node's disk
   StringMap env_from_secrets;
   StringMap node_selector;
   Json tolerations = Json::array();

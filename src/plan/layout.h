@@ -22,8 +22,10 @@ inline constexpr const char* kAppNameLabel = "spark-app-name";
 inline constexpr const char* kServerLabel = "spark-on-k8s.io/connect-server";
 inline constexpr const char* kAccessAnnotation = "spark-on-k8s.io/access";
 inline constexpr const char* kExecutorsAnnotation = "spark-on-k8s.io/executors";
-inline constexpr const char* kMostExecutorsAnnotation = "spark-on-k8s.io/max-executors";
+inline constexpr const char* kExtensionAnnotation = "spark-on-k8s.io/extension";  // required or optional
 inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.json";
+// The extension sets this Spark setting to its version once it is at work.
+inline constexpr const char* kExtensionSetting = "spark.sparkOnK8s.extension";
 inline constexpr const char* kExtensionVariable = "SPARK_ON_K8S_EXTENSION";
 
 bool is_server_name(std::string_view name);

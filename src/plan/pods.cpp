@@ -52,13 +52,13 @@ Json annotation_file(Json& pod, const std::string& file, std::string_view conten
   return {{"downwardAPI", {{"items", Json::array({item})}}}};
 }
 
-void mount_files(Json& pod, const Json& sources) {
-  add_mount(pod, "spark-on-k8s-files", kFilesFolder, "projected",
-            {{"defaultMode", 0555}, {"sources", sources}}, true);
-}
-
-void mount_scratch(Json& pod) {
+// Has bash run `script` before the image's entrypoint, with a folder to write in and the `other_files`.
+void add_bootstrap(Json& pod, std::string_view script, Json other_files) {
+  other_files.insert(other_files.begin(), annotation_file(pod, "bootstrap.sh", script));
   add_mount(pod, "spark-on-k8s-scratch", kScratchFolder, "emptyDir", Json::object());
+  add_mount(pod, "spark-on-k8s-files", kFilesFolder, "projected",
+            {{"defaultMode", 0555}, {"sources", other_files}}, true);
+  add_variable(pod, "BASH_ENV", fmt::format("{}/bootstrap.sh", kFilesFolder));
 }
 
 void restrict_to_user(Json& pod, std::int64_t uid) {
@@ -66,8 +66,6 @@ void restrict_to_user(Json& pod, std::int64_t uid) {
       {"runAsUser", uid}, {"runAsNonRoot", true}, {"seccompProfile", {{"type", "RuntimeDefault"}}}};
   main_container(pod)["securityContext"] = {{"allowPrivilegeEscalation", false},
                                             {"capabilities", {{"drop", {"ALL"}}}}};
-  // The image's working folder is writable only for the image's own user.
-  main_container(pod)["workingDir"] = kScratchFolder;
 }
 
 Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* container) {
@@ -88,6 +86,10 @@ Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* 
               {{"claimName", volume.claim}}, volume.read_only);
   }
   if (config.run_as_user) restrict_to_user(pod, *config.run_as_user);
+  if (role.scratch) {
+    for (const char* bound : {"requests", "limits"})
+      main_container(pod)["resources"][bound]["ephemeral-storage"] = fmt::format("{}Mi", *role.scratch);
+  }
   return pod;
 }
 
@@ -141,20 +143,23 @@ void describe_driver_container(const ServerConfig& config, const std::string& ap
     container["ports"].push_back({{"name", name}, {"containerPort", port}});
   }
   const std::string memory = fmt::format("{}Mi", config.driver.memory + config.driver.memory_overhead);
-  container["resources"] = {{"requests", {{"cpu", config.driver.cpu}, {"memory", memory}}},
-                            {"limits", {{"memory", memory}}}};
+  container["resources"].merge_patch(
+      {{"requests", {{"cpu", config.driver.cpu}, {"memory", memory}}}, {"limits", {{"memory", memory}}}});
   if (!config.driver.cpu_limit.empty()) container["resources"]["limits"]["cpu"] = config.driver.cpu_limit;
 }
 
 void add_driver_variables(const ServerConfig& config, Json& pod) {
-  main_container(pod)["env"].push_back({{"name", "SPARK_DRIVER_BIND_ADDRESS"},
-                                        {"valueFrom", {{"fieldRef", {{"fieldPath", "status.podIP"}}}}}});
+  // Executors dial the pod's address, and so need not wait for the Service's DNS record. Taken from the
+  // second variable, an IPv6 address gets the brackets that spark.driver.host needs.
+  for (const char* name : {"SPARK_DRIVER_BIND_ADDRESS", "SPARK_LOCAL_HOSTNAME"}) {
+    main_container(pod)["env"].push_back(
+        {{"name", name}, {"valueFrom", {{"fieldRef", {{"fieldPath", "status.podIP"}}}}}});
+  }
   if (config.access != "open") add_variable(pod, "SPARK_LOCAL_IP", "127.0.0.1");  // where the UI listens
   // As a Spark setting, the token would show in the arguments and reach the executors.
   if (config.access == "token")
     add_secret_variable(pod, "SPARK_CONNECT_AUTHENTICATE_TOKEN", config.token_from_secret);
   for (const auto& [name, source] : config.driver.env_from_secrets) add_secret_variable(pod, name, source);
-  add_variable(pod, "BASH_ENV", fmt::format("{}/bootstrap.sh", kFilesFolder));
   add_variable(pod, "SPARK_ON_K8S_JAVA_OPTIONS", join(kJavaOptions, " ") + " -XX:InitialRAMPercentage=25");
   add_variable(pod, kExtensionVariable, driver::extension_jar_base64());
   if (!config.server_jar.empty())
@@ -185,13 +190,14 @@ Json executor_template(const ServerConfig& config, const std::string& app_id) {
   // The entrypoint sorts these as text, and Spark numbers its own from 0, so the user's come later and win.
   for (std::size_t i = 0; i < kJavaOptions.size(); ++i)
     add_variable(pod, fmt::format("SPARK_JAVA_OPT_0{}", i), kJavaOptions[i]);
-  if (config.run_as_user) mount_scratch(pod);
+  Json files = Json::array();
   if (config.executor_gpus) {
-    mount_files(pod, Json::array({annotation_file(pod, std::filesystem::path(kGpuScriptFile).filename(),
-                                                  driver::gpu_discovery_script())}));
+    files.push_back(
+        annotation_file(pod, std::filesystem::path(kGpuScriptFile).filename(), driver::gpu_discovery_script()));
     add_variable(pod, "SPARK_ON_K8S_GPU_VENDOR", config.gpu_vendor);
     add_variable(pod, "SPARK_ON_K8S_GPU_COUNT", std::to_string(*config.executor_gpus));
   }
+  add_bootstrap(pod, driver::executor_bootstrap_script(), files);
   return apply_pod_patch(pod, config.executor.pod_patch, "--executor-pod-patch");
 }
 
@@ -201,13 +207,14 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
   pod["metadata"]["namespace"] = config.namespace_name;
   pod["metadata"]["labels"] = server_labels(config, app_id);
   Json& annotations = pod["metadata"]["annotations"];
-  // Karpenter would evict the driver to save a node, and with it every session.
-  if (!annotations.contains("karpenter.sh/do-not-disrupt"))
-    annotations["karpenter.sh/do-not-disrupt"] = "true";
+  // A node autoscaler would evict the driver to save a node, and with it every session.
+  annotations.emplace("karpenter.sh/do-not-disrupt", "true");
+  annotations.emplace("cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
+  annotations[kExtensionAnnotation] =
+      config.allow_local_writes && !config.idle_timeout ? "optional" : "required";
   annotations[kAccessAnnotation] = config.access;
   annotations[kExecutorsAnnotation] = std::to_string(
       config.dynamic_allocation() ? config.min_executors.value_or(0) : config.initial_executors());
-  annotations[kMostExecutorsAnnotation] = std::to_string(config.most_executors());
 
   Json& spec = pod["spec"];
   spec["serviceAccountName"] = config.service_account;
@@ -218,12 +225,10 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
 
   describe_driver_container(config, app_id, main_container(pod));
   add_driver_variables(config, pod);
-  mount_scratch(pod);
-  const Json bootstrap = annotation_file(pod, "bootstrap.sh", driver::bootstrap_script());
   const Json template_source = uses_template_map(config)
                                    ? Json{{"configMap", {{"name", template_map_name(app_id)}}}}
                                    : annotation_file(pod, "executor.json", dump(executor));
-  mount_files(pod, Json::array({bootstrap, template_source}));
+  add_bootstrap(pod, driver::driver_bootstrap_script(), Json::array({template_source}));
 
   pod = apply_pod_patch(pod, config.driver.pod_patch, "--driver-pod-patch");
   guard_writes(config, pod, executor);

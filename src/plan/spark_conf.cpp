@@ -17,6 +17,7 @@ const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = 
     {"spark.submit.deployMode", ""},
     {"spark.app.id", "--name"},
     {"spark.app.name", "--name"},
+    {"spark.sparkOnK8s.*", ""},
     {"spark.driver.host", ""},
     {"spark.driver.bindAddress", ""},
     {"spark.driver.port", ""},
@@ -47,6 +48,7 @@ const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = 
     {"spark.kubernetes.authenticate.executor.serviceAccountName", "--executor-service-account"},
     {"spark.kubernetes.authenticate.*", "--service-account"},
     {"spark.kubernetes.node.selector.*", "--driver-node-selector and --executor-node-selector"},
+    {"spark.kubernetes.memoryOverheadFactor", "--executor-memory-overhead"},
     {"spark.kubernetes.driverEnv.*", "--env"},
     {"spark.kubernetes.driver.request.cores", "--driver-cpu"},
     {"spark.kubernetes.driver.limit.cores", "--driver-cpu-limit"},
@@ -55,16 +57,29 @@ const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = 
     {"spark.kubernetes.driver.label.*", "--label"},
     {"spark.kubernetes.driver.annotation.*", "--annotation"},
     {"spark.kubernetes.driver.volumes.*", "--volume or --driver-pod-patch"},
+    // Spark does not make the driver's pod, so it would pass over the rest of these in silence.
     {"spark.kubernetes.driver.*", "--driver-pod-patch"},
+    {"spark.kubernetes.executor.container.image", "--image"},
     {"spark.kubernetes.executor.limit.cores", "--executor-cpu-limit"},
     {"spark.kubernetes.executor.node.selector.*", "--executor-node-selector"},
     {"spark.kubernetes.executor.secretKeyRef.*", "--executor-env-from-secret"},
     {"spark.kubernetes.executor.label.*", "--label"},
     {"spark.kubernetes.executor.annotation.*", "--annotation"},
     {"spark.kubernetes.executor.volumes.*", "--volume or --executor-pod-patch"},
-    {"spark.kubernetes.executor.*", "--executor-pod-patch"},
-    {"spark.kubernetes.*", ""},
+    {"spark.kubernetes.executor.podTemplate*", "--executor-pod-patch"},
+    // These decide which cluster has the executors, how they are named and owned, and whom they dial.
+    {"spark.kubernetes.context", ""},
+    {"spark.kubernetes.submitInDriver", ""},
+    {"spark.kubernetes.trust.certificates", ""},
+    {"spark.kubernetes.allocation.pods.allocator", ""},
+    {"spark.kubernetes.executor.podNamePrefix", ""},
+    {"spark.kubernetes.executor.pod.excludedFeatureSteps", ""},
+    {"spark.kubernetes.executor.useDriverPodIP", ""},
 };
+
+// How the driver talks to the API server, which Spark does heed.
+const Strings kFreeDriverKeys = {"spark.kubernetes.driver.connectionTimeout",
+                                 "spark.kubernetes.driver.requestTimeout"};
 
 bool configures_warehouse(const ServerConfig& config) {
   return config.image_warehouse ||
@@ -83,10 +98,15 @@ StringMap default_settings(const ServerConfig& config) {
       {"spark.scheduler.minRegisteredResourcesRatio", "0"},
       // The image's user has no home.
       {"spark.jars.ivy", fmt::format("{}/ivy", kScratchFolder)},
-      // By default the fourth crash in the server's whole life ends it.
-      {"spark.executor.maxNumFailures",
-       std::to_string(std::max<std::int64_t>(20, 4 * config.most_executors()))},
+      // Spark ends the driver after a few failed executors, and from 4.2 counts a refused pod as one. The
+      // extension paces new ones instead.
+      {"spark.executor.maxNumFailures", std::to_string(INT32_MAX)},
       {"spark.executor.failuresValidityInterval", "10m"},
+      // From 4.2, one executor out of memory would limit all later ones to a single task.
+      {"spark.kubernetes.allocation.recoveryMode.enabled", "false"},
+      {"spark.kubernetes.allocation.batch.delay", "250ms"},
+      // The driver's Role has no right to ConfigMaps.
+      {"spark.kubernetes.executor.disableConfigMap", "true"},
       // The default is the whole default heap, and a result is held in more than one copy.
       {"spark.driver.maxResultSize", fmt::format("{}m", config.driver.memory / 4)},
       {"spark.connect.session.manager.defaultSessionTimeout", "12h"},
@@ -141,11 +161,10 @@ void add_executor_pods(const ServerConfig& config, const std::string& app_id, St
   set("executor.podTemplateContainerName", kExecutorContainer);
   set("executor.limit.cores", config.executor.cpu_limit);
   // With these the driver needs rights to pods alone, and leaves the Services when it stops.
-  set("executor.disableConfigMap", "true");
   set("driver.service.deleteOnTermination", "false");
   set("driver.ownPersistentVolumeClaim", "false");
   set("driver.reusePersistentVolumeClaim", "false");
-  set("allocation.batch.delay", "250ms");
+  set("executor.useDriverPodIP", "false");  // it would take an IPv6 address without its brackets
   for (const auto& [name, source] : config.executor.env_from_secrets)
     set("executor.secretKeyRef." + name, source);
   for (const auto& [key, value] : config.executor.node_selector)
@@ -175,7 +194,7 @@ void check_conf_key(const std::string& key) {
     throw values::Invalid{
         "the key must start with spark. and hold no spaces; Hadoop's keys go under spark.hadoop."};
   }
-  if (key == "spark.kubernetes.executor.request.cores") return;
+  if (std::ranges::find(kFreeDriverKeys, key) != kFreeDriverKeys.end()) return;
   for (const auto& [pattern, flag] : kManagedKeys) {
     if (pattern.ends_with('*') ? !key.starts_with(pattern.substr(0, pattern.size() - 1)) : key != pattern)
       continue;
@@ -207,8 +226,6 @@ StringMap spark_settings(const ServerConfig& config, const std::string& app_id) 
   add_executor_pods(config, app_id, conf);
 
   for (auto& [key, value] : conf) value = kube::escape_expansion(value);
-  // The pod's address, so that executors need not wait for the Service's DNS record.
-  conf["spark.driver.host"] = "$(SPARK_DRIVER_BIND_ADDRESS)";
   return conf;
 }
 

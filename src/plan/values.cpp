@@ -108,6 +108,12 @@ Json heap(const Json& value) {
   return size;
 }
 
+Json scratch(const Json& value) {
+  Json size = memory(value);
+  expect(size >= 100, "is below 100 MiB (a bare number means MiB; write 20g for 20 GiB)");
+  return size;
+}
+
 Json cpu(const Json& value) {
   const double cores = kube::parse_quantity(text(value)).value_or(0);
   expect(cores >= 0.001 && cores <= 1024, "must be a number of CPUs up to 1024, such as 2 or 500m");
@@ -148,7 +154,7 @@ Json image(const Json& value) {
       [](std::string_view name) {
         return name.size() <= 512 && is_word(name, "-._/:@[]+") && !contains(name, "://");
       },
-      "must be an image reference such as registry.example.com/spark:4.1.2, with no scheme or spaces");
+      "must be an image reference such as registry.example.com/spark:4.3.0, with no scheme or spaces");
 }
 
 Json pull_policy(const Json& value) { return one_of(value, {"IfNotPresent", "Always", "Never"}); }

@@ -21,6 +21,7 @@ Json any_text(const Json& value);
 Json boolean(const Json& value);
 Json seconds(const Json& value);
 Json heap(const Json& value);
+Json scratch(const Json& value);
 Json memory(const Json& value);
 Json cpu(const Json& value);
 Json whole_cpu(const Json& value);

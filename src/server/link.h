@@ -36,6 +36,7 @@ class Link {
   // Throws what the tunnel met that no retry gets past, such as a missing permission.
   void check();
   [[nodiscard]] std::string last_failure();
+  [[nodiscard]] int refusals() const { return connect_ ? connect_->refusals() : 0; }
   // From now on, failures go to `progress` as warnings. Before the server is ready they are expected.
   void report_failures();
 

@@ -77,7 +77,7 @@ std::string matching_image(const LocalPython& python) {
     fail_usage(
         "--image is required, since there is no local PySpark to match (or: pip install pyspark-client); for "
         "example --image {}",
-        official_image("4.1.2"));
+        official_image("4.3.0"));
   }
   if (parse_integer(split(version, '.').front()).value_or(0) < 4 ||
       version.find_first_not_of("0123456789.") != std::string::npos) {

@@ -1,6 +1,7 @@
 #include "server/probe.h"
 
 #include "base/text.h"
+#include "plan/layout.h"
 #include "spark/probe.h"
 
 namespace sok::server {
@@ -26,7 +27,8 @@ Runtime Probe::attempt(const Context& context) {
   }
   answered_ = true;
   on_news_();
-  Runtime runtime{session.spark_version(context), nullptr};
+  Runtime runtime{session.spark_version(context), nullptr,
+                  !session.setting(plan::kExtensionSetting, context).empty()};
   if (proof_ == Proof::query) runtime.python = spark::prove_executor_and_read_python(session, context);
   return runtime;
 }

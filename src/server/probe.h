@@ -20,8 +20,9 @@ enum class Proof {
 struct Runtime {
   std::string spark_version;
   Json python;  // {python_version, pandas, pyarrow}; null if unknown
+  bool has_extension = false;
 
-  // Such as "Spark 4.1.2, Python 3.12.4".
+  // Such as "Spark 4.3.0, Python 3.12.4".
   [[nodiscard]] std::string text() const;
 };
 

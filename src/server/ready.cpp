@@ -11,6 +11,8 @@ namespace sok::server {
 namespace {
 
 constexpr Millis kEvidenceInterval = 1500ms;
+// A driver that is shutting down refuses connections too, but not for this long.
+constexpr Millis kRefusalPatience = 15s;
 
 bool is_pulling(const diagnosis::Evidence& evidence) {
   std::set<std::string> reasons;
@@ -58,7 +60,10 @@ class Wait {
   Runtime run(const Context& context) {
     try {
       for (bool changed = true;; changed = monitor_.wait_for_change(100ms, context)) {
-        if (auto runtime = probe_.result()) return *runtime;
+        if (auto runtime = probe_.result()) {
+          if (!runtime->has_extension) report_missing_extension();
+          return *runtime;
+        }
         context.check("waiting for the server");
         link_.check();
         if (changed || Clock::now() >= next_evidence_) step(context);
@@ -94,7 +99,30 @@ class Wait {
     stage_ = stage_of(evidence_, proof_, probe_.answered());
     findings_ = diagnosis::diagnose(evidence_);
     if (by_design_) findings_.push_back(*by_design_);
+    if (loopback_is_out_of_reach()) {
+      findings_.emplace_back("tunnel_cannot_reach_server", diagnosis::Subject{"driver", handle_.run.driver_pod},
+                             "the driver says that Connect has started, and its node is still refused")
+          .fatal = true;
+    }
     report_findings();
+  }
+
+  bool loopback_is_out_of_reach() {
+    if (!listening_since_ && evidence_.driver_listens()) {
+      listening_since_ = Clock::now();
+      refusals_before_listening_ = link_.refusals();
+    }
+    return listening_since_ && Clock::now() - *listening_since_ > kRefusalPatience && !probe_.answered() &&
+           link_.refusals() - refusals_before_listening_ >= 3 && diagnosis::is_running(evidence_.driver);
+  }
+
+  void report_missing_extension() {
+    monitor_.read(evidence_);
+    if (auto missing = diagnosis::explain_missing_extension(evidence_.driver)) {
+      findings_ = {std::move(*missing)};
+      evidence_.unreadable.clear();
+      report_findings();
+    }
   }
 
   void report_findings() {
@@ -133,6 +161,8 @@ class Wait {
   std::string stage_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_evidence_ = started_ + 500ms;
+  std::optional<Clock::time_point> listening_since_;
+  int refusals_before_listening_ = 0;
   Monitor monitor_;
   Probe probe_;
 };

@@ -60,6 +60,27 @@ def test_names_labels_and_defaults(offline):
     )
 
 
+def test_kubernetes_settings_that_no_flag_governs_get_through(offline):
+    given = {
+        "spark.kubernetes.allocation.recoveryMode.enabled": "true",
+        "spark.kubernetes.allocation.batch.delay": "2s",
+        "spark.kubernetes.executor.scheduler.name": "volcano",
+        "spark.kubernetes.driver.requestTimeout": "20000",
+    }
+    settings = conf(offline.json(PLAN, *(f"--conf={key}={value}" for key, value in given.items())))
+    assert given.items() <= settings.items()
+
+
+def test_scratch_space_is_requested_and_no_autoscaler_may_evict_the_driver(offline):
+    document = offline.json(PLAN, "--driver-scratch=2g", "--executor-scratch=20g")
+    for pod, size in ((driver(document), "2048Mi"), (document["executor_template"], "20480Mi")):
+        resources = pod["spec"]["containers"][0]["resources"]
+        assert resources["requests"]["ephemeral-storage"] == resources["limits"]["ephemeral-storage"] == size
+    annotations = driver(document)["metadata"]["annotations"]
+    assert annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "false"
+    assert annotations["karpenter.sh/do-not-disrupt"] == "true"
+
+
 def test_pod_settings_show_the_references_that_the_plan_hides(offline):
     document = offline.json(
         PLAN
@@ -166,6 +187,9 @@ def test_a_credentials_provider_is_no_credential(offline):
         ("--conf=spark.driver.resource.gpu.amount=1", "managed"),
         ("--conf=spark.kubernetes.executor.label.a=b", "--label"),
         ("--conf=spark.kubernetes.executor.request.cores=2", "--executor-cpu"),
+        ("--conf=spark.kubernetes.executor.podNamePrefix=x", "managed"),
+        ("--conf=spark.kubernetes.executor.podTemplateFile=/x", "--executor-pod-patch"),
+        ("--executor-scratch=20", "20g"),
         ("--timeout=soon", "seconds"),
         ("--output=yaml", "text, json"),
     ],

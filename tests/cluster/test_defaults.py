@@ -1,13 +1,9 @@
 """What a server does for its users without being asked."""
 
-import base64
-import io
-import json
-import zipfile
-
 import pytest
 
 from support.cli import eventually
+from support.mirrors import Mirrors
 from support.spark import Neighbour, session, tunnel
 
 
@@ -72,39 +68,16 @@ def test_a_healthy_server_has_no_findings(shared):
     assert report["inspected_pods"] == 2
 
 
-def test_a_package_is_fetched_into_a_writable_cache_and_executor_crashes_are_survived(
-    cli, cluster, namespace
-):
-    jar = io.BytesIO()
-    with zipfile.ZipFile(jar, "w") as archive:
-        archive.writestr("marker.txt", "fetched")
-    pom = """<project><modelVersion>4.0.0</modelVersion>
-        <groupId>test</groupId><artifactId>lib</artifactId><version>1</version></project>"""
-    namespace.create(
-        "ConfigMap",
-        "maven",
-        data={"lib-1.pom": pom},
-        binaryData={"lib-1.jar": base64.b64encode(jar.getvalue()).decode()},
-    )
-    container = {
-        "name": "spark-kubernetes-driver",
-        "volumeMounts": [{"name": "maven", "mountPath": "/maven/test/lib/1"}],
-    }
-    patch = {
-        "spec": {"containers": [container], "volumes": [{"name": "maven", "configMap": {"name": "maven"}}]}
-    }
-    options = {
-        "packages": ["test:lib:1"],
-        "spark_conf": {"spark.jars.repositories": "file:///maven"},
-        "driver_pod_patch": patch,
-    }
-    (cli.home / "server.yaml").write_text(json.dumps(options))
+def test_a_package_is_fetched_from_a_mirror_into_a_writable_cache(cli, cluster, namespace):
+    mirrors = Mirrors()
+    mirrors.add_maven("org.ini4j:ini4j:0.5.4")
+    options = ["--package", "org.ini4j:ini4j:0.5.4", f"--conf=spark.jars.repositories={mirrors.open}/maven"]
+    cli("connect run a -n", namespace, *cluster.plain, *options, "--", "/bin/true")
+    assert "ini4j-0.5.4.jar" in cli("connect sql a -n", namespace, "LIST JARS").stdout
 
-    with (
-        tunnel(cli, "-n", namespace, *cluster.small, "--file", "server.yaml") as up,
-        session(up.url) as spark,
-    ):
-        assert "test_lib-1.jar" in spark.sql("LIST JARS").first()[0]
+
+def test_executor_crashes_are_survived(cli, cluster, namespace):
+    with tunnel(cli, "-n", namespace, *cluster.plain) as up, session(up.url) as spark:
         app_id = up.server["run"]["app_id"]
         # By Spark's default, the fourth would end the server.
         for number in range(1, 5):

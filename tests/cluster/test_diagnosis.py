@@ -6,6 +6,7 @@ import pytest
 
 from support.cli import eventually
 from support.cluster import Namespace
+from support.findings import diagnose, errors
 
 DRIVER = "spark-kubernetes-driver"
 TWO_COLLECTORS = "-XX:+UseSerialGC -XX:+UseParallelGC"
@@ -19,14 +20,6 @@ def create(cli, cluster, namespace, *options, **fields):
     return created["server"]["run"]["app_id"]
 
 
-def errors(report):
-    return {(f["code"], f["resource"]["role"]): f for f in report["findings"] if f["severity"] == "error"}
-
-
-def diagnose(cli, namespace, app_id):
-    return cli.json("app diagnose -n", namespace, "--app-id", app_id)
-
-
 def start_wait(cli):
     """Its timeout is beyond the test's, so whatever it shows, it shows as it happens."""
     return cli.start("connect server wait r.json --timeout 1h --output json")
@@ -37,11 +30,6 @@ def seen_while_waiting(cli, code, role):
         wait.expect(f"[{code}]")
         assert wait.interrupt() == 130
         return errors(wait.document())[code, role]
-
-
-def quota(namespace, **hard):
-    namespace.create("ResourceQuota", "quota", spec={"hard": hard})
-    eventually(lambda: namespace.get("quota", "quota")["status"].get("used"))
 
 
 def limit_range(namespace):
@@ -65,6 +53,7 @@ def enforce(namespace, level):
         ("env_secret_key_missing", "--driver-env-from-secret A=present:absent"),
         ("unschedulable_cpu", "--driver-cpu 1000"),
         ("unschedulable_memory", "--driver-memory 8t"),
+        ("unschedulable_scratch", "--driver-scratch 15t"),
         ("unschedulable_selector", "--driver-node-selector a=b"),
         ("unschedulable_taint", "--driver-node-selector example.com/pool=gpu"),
         ("volume_unavailable", "--volume absent:/data"),
@@ -174,8 +163,8 @@ def test_an_image_without_spark_connect(cli, cluster, namespace):
 @pytest.mark.parametrize(
     ("code", "prepare"),
     [
-        ("quota_exceeded", lambda namespace: quota(namespace, memory="1Gi")),
-        ("quota_needs_limits", lambda namespace: quota(namespace, **{"limits.cpu": "8"})),
+        ("quota_exceeded", lambda namespace: namespace.quota(memory="1Gi")),
+        ("quota_needs_limits", lambda namespace: namespace.quota(**{"limits.cpu": "8"})),
         ("limit_range", limit_range),
         ("pod_security", lambda namespace: enforce(namespace, "restricted")),
         ("service_account_missing", lambda namespace: namespace.kubectl("delete", "serviceaccount", "spark")),
@@ -208,7 +197,7 @@ def test_executor_problems_show_one_after_another_until_the_server_recovers(cli,
     """The executors meet each obstacle in turn, and the test removes it."""
     namespace.kubectl("delete", "role", "spark-on-k8s-driver")
     namespace.kubectl("create", "role", "spark-on-k8s-driver", "--resource=pods", "--verb=get,list,watch")
-    quota(namespace, pods="1")
+    namespace.quota(pods="1")
     app_id = create(
         cli,
         cluster,

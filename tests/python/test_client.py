@@ -32,7 +32,7 @@ def test_the_whole_workflow_through_a_tunnel_of_the_users_own(cluster, namespace
     client = SparkOnK8S()
     resources = PodResources(cpu=1, memory=1024, memory_overhead=512)
     config = ConnectServerConfig(
-        image=cluster.image,
+        image=cluster.plain_image,
         server_jar=cluster.server_jar,
         namespace=namespace.name,
         service_account="spark",
@@ -47,9 +47,10 @@ def test_the_whole_workflow_through_a_tunnel_of_the_users_own(cluster, namespace
 
     with kubectl_forward(cluster, namespace, server.service_name) as port:
         endpoint = f"sc://127.0.0.1:{port}"
-        ready = client.wait_connect_server_ready(
-            server, profile=ConnectProfile(endpoint, tls=False), timeout=300
-        )
+        with pytest.warns(SparkOnK8SWarning, match="Python UDFs will fail"):
+            ready = client.wait_connect_server_ready(
+                server, profile=ConnectProfile(endpoint, tls=False), timeout=300
+            )
         assert (ready.status, ready.spark_version) == ("ready", cluster.spark_version)
         assert ready.client_version == pyspark.__version__
 

@@ -1,15 +1,26 @@
-"""The main workflow on the oldest Spark that is supported, with its own PySpark."""
+"""The main workflow, the write guard, the idle stop and the SDK on each Spark release, with its own client."""
+
+import json
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from support.cli import eventually
+from support.cli import BINARY, ROOT, Cli, eventually
+from support.cluster import Namespace
 
-JOB = """
+UDF_JOB = """
 from pyspark.sql import SparkSession, functions
 
 spark = SparkSession.builder.getOrCreate()
 double = functions.pandas_udf(lambda column: column * 2, "long")
 print(spark.version, spark.range(100).select(functions.sum(double("id"))).first()[0])
+"""
+
+WRITES = """
+from pyspark.sql import SparkSession
+
+spark = SparkSession.builder.getOrCreate()
 for write in (lambda to: to.saveAsTable("lost"), lambda to: to.parquet("/tmp/lost")):
     try:
         write(spark.range(10).write)
@@ -17,31 +28,72 @@ for write in (lambda to: to.saveAsTable("lost"), lambda to: to.parquet("/tmp/los
         print("spark.sql.warehouse.dir" in str(error), "local to each pod" in str(error))
 """
 
+SDK_JOB = """
+import sys, warnings
+import spark_on_k8s
+from pyspark.sql import functions
 
-@pytest.mark.slow
-def test_run_sql_wait_idle_stop_and_down(cli, cluster, namespace):
-    target = ["old", "-n", namespace]
-    python = cluster.home / "spark-4.0.1/bin/python"
-    options = [
-        *cluster.small,
-        "--image",
-        cluster.image.replace(cluster.spark_version, "4.0.1"),
-        "--idle-timeout",
-        20,
-    ]
-    done = cli("connect run", *target, *options, "--", python, "-c", JOB)
-    assert done.stdout.splitlines() == ["4.0.1 9900", "True False", "False True"]
+warnings.simplefilter("error", spark_on_k8s.SparkOnK8SWarning)
+spark = spark_on_k8s.session("a", namespace=sys.argv[1])
+spark.range(5).createTempView("five")
+again = spark_on_k8s.session("a", namespace=sys.argv[1])
+print(again.table("five").select(functions.udf(lambda n: n + 1, "long")("id")).groupBy().sum().first()[0])
+"""
+
+
+@pytest.fixture(scope="module")
+def server(release, tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("release"), release.user_kubeconfig)
+    with Namespace(release) as namespace:
+        target = ["a", "-n", namespace]
+        cli("connect run", *target, *release.small, "--idle-timeout", 20, "--", "/bin/true")
+
+        def run(source):
+            return cli("connect run", *target, "--", release.python, "-c", source)
+
+        yield SimpleNamespace(cli=cli, namespace=namespace, target=target, run=run)
+
+
+def test_a_program_runs_a_pandas_udf_without_a_warning(server, release):
+    done = server.run(UDF_JOB)
+    assert done.stdout == f"{release.spark_version} 9900\n"
     assert "warning:" not in done.stderr
 
+
+def test_the_write_guard(server):
+    assert server.run(WRITES).stdout.splitlines() == ["True False", "False True"]
+
+
+def test_sql(server):
     query = "SELECT 1.50 AS d, array(1, NULL) AS a, TIMESTAMP'2024-01-02 03:04:05Z' AS t"
     assert (
-        cli("connect sql --format jsonl", *target, query).stdout
+        server.cli("connect sql --format jsonl", *server.target, query).stdout
         == '{"d":1.50,"a":[1,null],"t":"2024-01-02T03:04:05.000000Z"}\n'
     )
-    waited = cli.json("connect server wait", *target, "--python", cluster.python)
-    assert [warning["code"] for warning in waited["warnings"]] == ["version_skew"]
-    eventually(lambda: "stopped: idle" in cli("connect server status", *target).stdout)
-    log = cli("connect server logs", *target).stdout
+
+
+def test_the_java_is_the_images(server, release):
+    query = "SELECT reflect('java.lang.System', 'getProperty', 'java.specification.version') AS java"
+    answer = json.loads(server.cli("connect sql --format jsonl", *server.target, query).stdout)
+    assert f"-java{answer['java']}-" in release.plain_image
+
+
+def test_the_sdk(server, release):
+    env = server.cli.env | {"PATH": str(BINARY.parent), "PYTHONPATH": str(ROOT / "python")}
+    command = [release.python, "-c", SDK_JOB, server.namespace.name]
+    assert subprocess.check_output(command, env=env, text=True) == "15\n"
+
+
+def test_another_releases_client_is_warned(server, release, cluster):
+    waited = server.cli.json("connect server wait", *server.target, "--python", cluster.python)
+    expected = [] if release.spark_version == cluster.spark_version else ["version_skew"]
+    assert [warning["code"] for warning in waited["warnings"]] == expected
+
+
+def test_the_idle_stop_and_down(server):
+    eventually(lambda: "stopped: idle" in server.cli("connect server status", *server.target).stdout, 90)
+    log = server.cli("connect server logs", *server.target).stdout
     assert "orbidden" not in log
-    cli("connect down", *target)
-    assert namespace.remains() == []
+    assert "spark-on-k8s: cannot" not in log
+    server.cli("connect down", *server.target)
+    assert server.namespace.remains() == []

@@ -3,6 +3,7 @@ package sparkonk8s;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Arrays;
 
 /** Decides which paths of a pod's own file system may be written. */
 final class Destinations {
@@ -25,21 +26,30 @@ final class Destinations {
 
   static void requireShared(String path) {
     requireWarehouse(path);
-    if (LOCAL_WRITES_ALLOWED) {
-      return;
+    if (!isAllowed(path)) {
+      throw new IllegalArgumentException("Refusing to write to file:" + path
+          + ": that path is local to each pod, so the data would be scattered over the executors and lost. "
+          + "Write to " + sharedPlaces() + ", or create the server with --allow-local-writes.");
     }
-    for (String mount : SHARED_PATHS.split(":")) {
-      if (!mount.isEmpty() && isUnder(path, mount)) {
-        return;
-      }
+  }
+
+  /** A sink that is written to again from a new checkpoint skips rows, or gets them twice. */
+  static void requireLastingCheckpoint(String path) {
+    if (!isAllowed(path)) {
+      throw new IllegalArgumentException("Refusing the checkpoint at file:" + path
+          + ": that path is local to each pod and ends with the server, while the stream's output lasts, so "
+          + "the next run would drop or repeat rows. Point checkpointLocation to " + sharedPlaces() + ".");
     }
-    String mounts =
-        SHARED_PATHS.isEmpty() ? "" : " (this server has " + SHARED_PATHS.replace(":", ", ") + ")";
-    throw new IllegalArgumentException("Refusing to write to file:" + path
-        + ": that path is local to each pod, so the data would be "
-        + "scattered over the executors and lost. Write to an object store (s3a://BUCKET/PATH) or under a "
-        + "shared volume mounted with --volume PVC:/PATH" + mounts + ", or create the server with "
-        + "--allow-local-writes.");
+  }
+
+  private static boolean isAllowed(String path) {
+    return LOCAL_WRITES_ALLOWED
+        || Arrays.stream(SHARED_PATHS.split(":")).anyMatch(mount -> !mount.isEmpty() && isUnder(path, mount));
+  }
+
+  private static String sharedPlaces() {
+    return "an object store (s3a://BUCKET/PATH) or under a shared volume mounted with --volume PVC:/PATH"
+        + (SHARED_PATHS.isEmpty() ? "" : " (this server has " + SHARED_PATHS.replace(":", ", ") + ")");
   }
 
   private static boolean isUnder(String path, String directory) {

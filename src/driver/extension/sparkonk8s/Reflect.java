@@ -1,8 +1,11 @@
 package sparkonk8s;
 
+import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Reaches Spark by name, so that one jar, built without Spark, serves every 4.x release. */
 final class Reflect {
@@ -19,7 +22,9 @@ final class Reflect {
   /** Calls a public method. What it throws passes through as it is, so Spark's errors keep their class. */
   static Object call(Object target, String name, Object... arguments) {
     try {
-      return find(target.getClass(), name, arguments).invoke(target, arguments);
+      Method method = find(target.getClass(), name, arguments);
+      method.trySetAccessible(); // A connector's class need not be public.
+      return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
       throw Reflect.<RuntimeException>unchecked(e.getCause());
     } catch (ReflectiveOperationException e) {
@@ -35,14 +40,30 @@ final class Reflect {
     return target;
   }
 
-  static Object privateField(Object target, String name) {
+  /** A private field, by any of the names that it has had. Scala may put its class's name in front. */
+  static Object field(Object target, String... names) {
     try {
-      Field field = target.getClass().getDeclaredField(name);
-      field.setAccessible(true);
-      return field.get(target);
+      for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
+        for (Field field : type.getDeclaredFields()) {
+          if (List.of(names).contains(field.getName().substring(field.getName().lastIndexOf('$') + 1))) {
+            field.setAccessible(true);
+            return field.get(target);
+          }
+        }
+      }
+      throw new NoSuchFieldException(target.getClass().getName() + "." + names[0]);
     } catch (ReflectiveOperationException e) {
       throw new Mismatch(e);
     }
+  }
+
+  /** The elements of a Scala collection. */
+  static List<Object> elements(Object collection) {
+    List<Object> all = new ArrayList<>();
+    for (Object each = get(collection, "iterator"); (boolean) call(each, "hasNext");) {
+      all.add(call(each, "next"));
+    }
+    return all;
   }
 
   /** The instance of a Scala `object`. */
@@ -52,6 +73,10 @@ final class Reflect {
     } catch (ReflectiveOperationException e) {
       throw new Mismatch(e);
     }
+  }
+
+  static Object option(Object value) {
+    return call(singleton("scala.Some"), "apply", value);
   }
 
   /** The content of a Scala Option, or null. */
@@ -74,7 +99,7 @@ final class Reflect {
   private static boolean accepts(Class<?>[] parameters, Object[] arguments) {
     boolean fits = parameters.length == arguments.length;
     for (int i = 0; fits && i < parameters.length; i++) {
-      fits = parameters[i].isInstance(arguments[i]);
+      fits = MethodType.methodType(parameters[i]).wrap().returnType().isInstance(arguments[i]);
     }
     return fits;
   }

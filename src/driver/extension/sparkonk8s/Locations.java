@@ -1,0 +1,77 @@
+package sparkonk8s;
+
+import static sparkonk8s.Reflect.call;
+import static sparkonk8s.Reflect.get;
+import static sparkonk8s.Reflect.orNull;
+
+import java.net.URI;
+import java.util.function.Consumer;
+
+/** Finds where a session's paths and tables lie. */
+final class Locations {
+  private final Object session;
+
+  Locations(Object session) {
+    this.session = session;
+  }
+
+  /** A location is a URI, a Hadoop path, text, or null for none. */
+  void requireShared(Object location) {
+    ifLocal(location, Destinations::requireShared);
+  }
+
+  /** Passes the absolute path on, if the location is on the pod's own file system. */
+  void ifLocal(Object location, Consumer<String> requirement) {
+    if (location == null) {
+      return;
+    }
+    URI uri = location instanceof URI given ? given : parse(location.toString());
+    String scheme = uri.getScheme() != null ? uri.getScheme() : defaultScheme();
+    if (scheme.equalsIgnoreCase("file")) {
+      requirement.accept(absolute(uri.getPath()));
+    }
+  }
+
+  Object catalog() {
+    return get(session, "sessionState", "catalog");
+  }
+
+  boolean exists(Object identifier) {
+    return (boolean) call(catalog(), "tableExists", identifier);
+  }
+
+  Object metadata(Object identifier) {
+    return call(catalog(), "getTableMetadata", identifier);
+  }
+
+  /** Where a new table would go. */
+  Object ofNewTable(Object identifier, Object given) {
+    return given != null ? given : call(catalog(), "defaultTablePath", identifier);
+  }
+
+  Object resolver() {
+    return get(session, "sessionState", "conf", "resolver");
+  }
+
+  Object tableIdentifier(String name) {
+    return call(get(session, "sessionState", "sqlParser"), "parseTableIdentifier", name);
+  }
+
+  /** Of a table or a partition in the session's catalog. */
+  static Object stored(Object entry) {
+    return orNull(get(entry, "storage", "locationUri"));
+  }
+
+  static String absolute(String path) {
+    return path.startsWith("/") ? path : System.getProperty("user.dir") + "/" + path;
+  }
+
+  private String defaultScheme() {
+    Object fileSystem = call(get(session, "sessionState", "newHadoopConf"), "getTrimmed", "fs.defaultFS");
+    return fileSystem.toString().split(":")[0];
+  }
+
+  private static URI parse(String path) {
+    return (URI) call(Reflect.singleton("org.apache.spark.sql.catalyst.catalog.CatalogUtils"), "stringToURI", path);
+  }
+}

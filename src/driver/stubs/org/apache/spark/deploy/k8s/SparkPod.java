@@ -1,0 +1,4 @@
+package org.apache.spark.deploy.k8s;
+
+/** Compile-time stand-in. */
+public class SparkPod {}
