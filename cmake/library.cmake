@@ -4,7 +4,7 @@ add_library(spark_on_k8s SHARED ${api_sources})
 add_library(spark_on_k8s::spark_on_k8s ALIAS spark_on_k8s)
 target_sources(spark_on_k8s PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/spark_on_k8s/client.h)
 target_compile_features(spark_on_k8s PUBLIC cxx_std_20)
-target_link_libraries(spark_on_k8s PRIVATE sok_server)
+target_link_libraries(spark_on_k8s PRIVATE sok_operations)
 # Before 1.0, any minor release may change the interface.
 set_target_properties(spark_on_k8s PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} UNITY_BUILD_BATCH_SIZE 0)

@@ -1,6 +1,6 @@
 # One library for each folder. A layer may include only the layers that it links.
 function(add_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(sok_${name} STATIC ${sources})
   target_include_directories(sok_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -39,7 +39,10 @@ add_layer(diagnosis sok_plan)
 add_layer(server sok_diagnosis sok_spark)
 add_layer(admin sok_server)
 add_layer(image sok_driver sok_spark)
-add_layer(cli sok_admin sok_image CLI11::CLI11)
+add_layer(operations sok_admin sok_image)
+add_layer(output sok_operations)
+add_layer(bridge sok_output)
+add_layer(cli sok_bridge CLI11::CLI11)
 target_compile_definitions(sok_base PRIVATE SOK_VERSION="${PROJECT_VERSION}")
 
 file(GLOB_RECURSE image_assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/image/assets

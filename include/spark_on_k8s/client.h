@@ -60,10 +60,17 @@ Server read_receipt(const std::filesystem::path& path);
 // Never replaces a file.
 void write_receipt(const Server& server, const std::filesystem::path& path);
 
+struct ExecutorCounts {
+  std::optional<std::int64_t> wanted;  // the least, where the server scales
+  std::int64_t running = 0;
+  std::int64_t pending = 0;
+};
+
 struct Status {
   std::string status;  // as in `connect server status`, such as starting, running or missing
   std::string message;
   std::string endpoint;  // inside the cluster
+  std::optional<ExecutorCounts> executors{};  // nothing where pods may not be listed
 };
 
 struct Runtime {
@@ -137,6 +144,17 @@ class Tunnel {
   std::unique_ptr<State> state_;
 };
 
+struct Up {
+  bool replace = false;  // delete the running server, and start one with its options and those given
+  std::string attach{};  // the application ID of an existing server, which gets the name
+  bool force = false;    // let `replace` delete a server that was attached
+};
+
+struct Down {
+  bool force = false;   // also delete a server that was attached, and may be someone else's
+  bool detach = false;  // only forget the name
+};
+
 enum class Removal : std::uint8_t { requested, until_gone };
 
 // Any number of threads may share one. Copies share their connections.
@@ -160,8 +178,9 @@ class Client {
 
   // `connect up` and `connect down`, with which they share their names.
   [[nodiscard]] Tunnel up(const std::string& name, const ServerOptions& options = {},
-                          const Call& call = {}) const;
-  bool down(const std::string& name, const std::string& namespace_name = {}, const Call& call = {}) const;
+                          const Call& call = {}, const Up& how = {}) const;
+  bool down(const std::string& name, const std::string& namespace_name = {}, const Call& call = {},
+            const Down& how = {}) const;
 
  private:
   struct State;

@@ -8,17 +8,17 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spark_on_k8s._config import ConnectServerConfig as ConnectServerConfig
-    from spark_on_k8s._config import ExecutorInstances as ExecutorInstances
-    from spark_on_k8s._config import PodResources as PodResources
     from spark_on_k8s._errors import ConnectError as ConnectError
     from spark_on_k8s._errors import ConnectServerCreateError as ConnectServerCreateError
     from spark_on_k8s._errors import ConnectServerError as ConnectServerError
     from spark_on_k8s._errors import ConnectServerOwnershipError as ConnectServerOwnershipError
     from spark_on_k8s._errors import ConnectServerTimeout as ConnectServerTimeout
-    from spark_on_k8s._errors import SparkOnK8SWarning as SparkOnK8SWarning
     from spark_on_k8s._handle import ConnectServerHandle as ConnectServerHandle
     from spark_on_k8s._named import down as down
     from spark_on_k8s._named import session as session
+    from spark_on_k8s._process import SparkOnK8SWarning as SparkOnK8SWarning
+    from spark_on_k8s._values import ExecutorInstances as ExecutorInstances
+    from spark_on_k8s._values import PodResources as PodResources
     from spark_on_k8s.client import SparkOnK8S as SparkOnK8S
     from spark_on_k8s.connect import ConnectProfile as ConnectProfile
 
@@ -33,10 +33,10 @@ _HOMES = {
     "ConnectServerHandle": "_handle",
     "ConnectServerOwnershipError": "_errors",
     "ConnectServerTimeout": "_errors",
-    "ExecutorInstances": "_config",
-    "PodResources": "_config",
+    "ExecutorInstances": "_values",
+    "PodResources": "_values",
     "SparkOnK8S": "client",
-    "SparkOnK8SWarning": "_errors",
+    "SparkOnK8SWarning": "_process",
     "down": "_named",
     "session": "_named",
 }

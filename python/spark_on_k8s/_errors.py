@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from spark_on_k8s._handle import ConnectServerHandle, Run
 from spark_on_k8s._reports import Cleanup, Deletion, Report
-
-if TYPE_CHECKING:
-    from spark_on_k8s._handle import ConnectServerHandle, Run
-
-
-class SparkOnK8SWarning(UserWarning):
-    """Something works now, but is likely to fail later or to leak."""
 
 
 class ConnectServerError(RuntimeError):
@@ -54,8 +48,6 @@ def add_outcome(
 ) -> None:
     """Puts what `failure` knows on `error`, whose message then says what is left in the selected cluster."""
     import shlex
-
-    from spark_on_k8s._handle import ConnectServerHandle, Run
 
     handle = ConnectServerHandle._trusted(failure["server"]) if failure.get("server") else None
     run = handle.run if handle else None

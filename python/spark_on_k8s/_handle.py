@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from spark_on_k8s._bridge import Call, ask
-from spark_on_k8s._errors import ConnectServerError
+from spark_on_k8s._process import Call
+from spark_on_k8s._progress import Progress
 
 # Showing a server must not hold a notebook up for long when the cluster is away.
 _DISPLAY_SECONDS = 5
@@ -52,7 +52,10 @@ class ConnectServerHandle:
         """Reads what `to_dict()` gave, which is also the `server` of a receipt."""
         if "schema_version" in fields and "server" in fields:
             raise ValueError('this is a whole receipt; pass its inner mapping, receipt["server"]')
-        return cls._trusted(ask("handle", {"server": fields})["server"])
+        answer = Call("handle", {"server": fields}).wait(Progress())
+        if answer["event"] == "error":
+            raise ValueError(answer["message"])
+        return cls._trusted(answer["server"])
 
     @classmethod
     def _trusted(cls, fields: Mapping[str, Any]) -> ConnectServerHandle:
@@ -70,10 +73,10 @@ class ConnectServerHandle:
         if "_selection" not in vars(self):
             return {"State": "not known until a client is asked: client.connect_server_status(server)"}
         request = {**vars(self)["_selection"], "server": self.to_dict(), "timeout": _DISPLAY_SECONDS}
-        try:
-            seen = ask("status", request)["observation"]
-        except (ConnectServerError, ValueError) as error:
-            return {"State": f"unknown: {error}"}
+        answer = Call("status", request).wait(Progress())
+        if answer["event"] == "error":
+            return {"State": f"unknown: {answer['message']}"}
+        seen = answer["observation"]
         rows = {"State": seen["message"] if seen["status"] in ("terminated", "missing") else seen["status"]}
         if counts := seen["executors"]:
             kinds = [kind for kind in ("running", "pending", "wanted") if counts[kind] is not None]

@@ -7,9 +7,10 @@ import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge import Call, ask, hold, local_python
+from spark_on_k8s._bridge import ask, hold
 from spark_on_k8s._errors import ConnectError, add_outcome
 from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._process import Call, local_python
 from spark_on_k8s._progress import Progress, choose_progress
 from spark_on_k8s._reports import Deletion
 from spark_on_k8s.client import SparkOnK8S
@@ -18,7 +19,7 @@ from spark_on_k8s.connect import TunnelProfile, _session_class
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from spark_on_k8s._config import ServerOptions
+    from spark_on_k8s._options import ServerOptions
     from spark_on_k8s._spark import Session
 
 # The server has just been seen running, so this is only for a slow link.
@@ -52,7 +53,7 @@ class _Held:
     def move_to(self, profile: TunnelProfile, progress: Progress) -> None:
         """Takes a new tunnel. The session goes along if it leads to the same server from the same port."""
         if self.spark and (profile.server, profile.endpoint) == (self.profile.server, self.profile.endpoint):
-            self.spark._route.profile = profile
+            self.spark._route.destination = profile._destination()
             self.profile._tunnel.close()
         else:
             if self.spark and not self.spark.is_stopped and profile.server == self.profile.server:
@@ -183,6 +184,7 @@ def down(
     *,
     namespace: str | None = None,
     force: bool = False,
+    detach: bool = False,
     kubeconfig: str | os.PathLike[str] | None = None,
     context: str | None = None,
     timeout: float | None = None,
@@ -190,7 +192,8 @@ def down(
     """Deletes your server `name`, waits until it is gone, and forgets its options.
 
     With the name alone, it means the server that `session(name)` gave this process, wherever that is.
-    `force` also deletes a server that was attached, and so may be someone else's.
+    `force` also deletes a server that was attached, and so may be someone else's. `detach` only forgets
+    the name, and leaves the server running.
     """
     where = {**SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection, "namespace": namespace}
     opened = {
@@ -205,7 +208,8 @@ def down(
         ((key, held),) = opened.items()
         # A namespace alone may be meant for the environment's cluster, so then that must be the same one.
         where = {**(where if namespace else held.selection), "cluster": key[1]}
-    answer = ask("down", {**where, "name": name, "force": bool(force), "timeout": timeout})
+    request = {"name": name, "force": bool(force), "detach": bool(detach), "timeout": timeout}
+    answer = ask("down", {**where, **request})
     if gone := _held.pop(_key(answer), None):
         gone.profile._tunnel.close()  # first, so that no word is sent to a server that is gone
         gone.close()

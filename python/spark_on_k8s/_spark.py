@@ -20,7 +20,7 @@ from pyspark.sql.connect.session import SparkSession
 from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError
 from spark_on_k8s._handle import ConnectServerHandle
-from spark_on_k8s.connect import ConnectProfile, TunnelProfile
+from spark_on_k8s._route import Destination
 
 _RELEASE_SECONDS = 20
 # gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
@@ -79,22 +79,21 @@ class _GiveUp(RetryPolicy):
 class _Route:
     """Where a session's calls go. A named server's tunnel can be swapped for a new one on the same port."""
 
-    def __init__(self, profile: ConnectProfile) -> None:
-        self.profile = profile
+    def __init__(self, destination: Destination) -> None:
+        self.destination = destination
         self.deadline = _Deadline()
         self.advice = ""
         self.stopping = False
 
     def end(self) -> str:
-        if isinstance(self.profile, TunnelProfile) and (end := self.profile._tunnel.end()):
-            return f"server {self.profile.server.run.app_id} {end}{self.advice}"
-        return ""
+        end = self.destination.end()
+        return end and end + self.advice
 
     def check_worth_retrying(self) -> None:
         if end := self.end():
             raise ConnectError(end) from None
         if self.stopping or self.deadline.remaining() is not None:
-            raise _Unreachable(f"{self.profile.endpoint} does not answer")
+            raise _Unreachable(f"{self.destination.endpoint} does not answer")
 
 
 class _Unreachable(ConnectError):
@@ -110,9 +109,9 @@ class Session(SparkSession):
     _on_stop: Callable[[], None] | None = None
 
     @classmethod
-    def open(cls, profile: ConnectProfile, timeout: float) -> Session:
-        route = _Route(profile)
-        target = ask("target", {"profile": profile})
+    def open(cls, destination: Destination, timeout: float) -> Session:
+        route = _Route(destination)
+        target = ask("target", {"profile": destination.profile})
         channel = _Channel(target["url"], [("grpc.max_reconnect_backoff_ms", _MAX_RECONNECT_PAUSE_MILLIS)])
         if not target["proxied"]:
             channel.setChannelOption("grpc.enable_http_proxy", 0)
@@ -124,7 +123,7 @@ class Session(SparkSession):
         spark._follow(route)
         try:
             if not spark._is_live(timeout):
-                raise ConnectError(f"{profile.endpoint} closed a new session")
+                raise ConnectError(f"{destination.endpoint} closed a new session")
         except BaseException:
             spark._abandon()
             raise
@@ -139,11 +138,20 @@ class Session(SparkSession):
         atexit.register(self.stop)
 
     def cloneSession(self, new_session_id: str | None = None) -> Session:
-        clone = cast(Session, super().cloneSession(new_session_id))
-        clone.__class__ = Session  # PySpark makes one of its own class, and leaves out the next attribute
-        clone.release_session_on_close = True
-        clone._follow(copy.copy(self._route))
-        return clone
+        return self._adopt(super().cloneSession(new_session_id))
+
+    def newSession(self) -> Session:
+        """From PySpark 4.3."""
+        if not hasattr(SparkSession, "newSession"):
+            return cast(Session, super().__getattr__("newSession"))  # PySpark's own refusal
+        return self._adopt(super().newSession())
+
+    def _adopt(self, made: SparkSession) -> Session:
+        made.__class__ = Session  # PySpark makes one of its own class, and before 4.3 lacks the next attribute
+        made.release_session_on_close = True
+        sibling = cast(Session, made)
+        sibling._follow(copy.copy(self._route))
+        return sibling
 
     def __del__(self) -> None:
         """Does nothing, since `stop()` has closed everything. PySpark's own waits for a thread pool that all
@@ -157,7 +165,7 @@ class Session(SparkSession):
 
     def _is_live(self, timeout: float) -> bool:
         """False if the session was stopped or has expired. Raises if the server does not tell."""
-        endpoint = self._route.profile.endpoint
+        endpoint = self._route.destination.endpoint
         with self._route.deadline.after(timeout):
             while not self.is_stopped:
                 try:
@@ -205,16 +213,14 @@ class Session(SparkSession):
     @property
     def server(self) -> ConnectServerHandle | None:
         """The server's identity; None if the session was opened by address alone."""
-        profile = self._route.profile
-        return profile.server if isinstance(profile, TunnelProfile) else None
+        return self._route.destination.server
 
     @property
     def ui_url(self) -> str | None:
-        profile = self._route.profile
-        return profile.ui_url if isinstance(profile, TunnelProfile) else None
+        return self._route.destination.ui_url
 
     def __repr__(self) -> str:
-        return f"<SparkSession {self._route.profile.endpoint}{', stopped' if self.is_stopped else ''}>"
+        return f"<SparkSession {self._route.destination.endpoint}{', stopped' if self.is_stopped else ''}>"
 
     def _repr_html_(self) -> str | None:
         rows = {"Runs": self._runtime, "Session": "stopped" if self.is_stopped else self.session_id}

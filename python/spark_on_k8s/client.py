@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from spark_on_k8s._bridge import ask, hold, local_python
-from spark_on_k8s._config import ConnectServerConfig, ExecutorInstances, PodResources
+from spark_on_k8s._bridge import ask, hold
+from spark_on_k8s._config import ConnectServerConfig
 from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._process import local_python
 from spark_on_k8s._progress import Progress, choose_progress
 from spark_on_k8s._reports import ApplicationPlan, Deletion, Diagnosis, ListedServer, Observation, Readiness
+from spark_on_k8s._values import ExecutorInstances, PodResources
 from spark_on_k8s.connect import ConnectProfile, TunnelProfile
 
 __all__ = [
@@ -111,8 +113,6 @@ class SparkOnK8S:
         timeout: float | None = None,
     ) -> list[ListedServer]:
         """Everyone's servers, oldest first. `wide` adds their executors and what they request."""
-        if all_namespaces and namespace:
-            raise ValueError("all_namespaces and namespace exclude each other")
         request = {
             "namespace": namespace,
             "all_namespaces": bool(all_namespaces),

@@ -7,9 +7,11 @@ import sys
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge import Call, ask, local_python
+from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError, ConnectProfileError
+from spark_on_k8s._process import Call, local_python
 from spark_on_k8s._reports import Probe
+from spark_on_k8s._route import Destination
 
 if TYPE_CHECKING:
     from spark_on_k8s._handle import ConnectServerHandle
@@ -19,6 +21,10 @@ __all__ = ["ConnectError", "ConnectProfile", "ConnectProfileError", "TunnelProfi
 
 
 def _session_class() -> type[Session]:
+    # With neither a script nor a prompt, as under `python -c`, pyspark-client 4.3 takes itself to be in a
+    # doctest, and exits for want of a Spark installation.
+    has_prompt = hasattr(sys, "ps1")
+    vars(sys).setdefault("ps1", ">>> ")
     try:
         from spark_on_k8s._spark import Session
     except ImportError as error:
@@ -30,6 +36,9 @@ def _session_class() -> type[Session]:
             f"to install it: {sys.executable} -m pip install "
             f"'{'pyspark[connect]' if full else 'pyspark-client'}>=4,<5'"
         ) from error
+    finally:
+        if not has_prompt:
+            del sys.ps1
     return Session
 
 
@@ -61,7 +70,7 @@ class ConnectProfile:
     def from_file(path: str | os.PathLike[str], profile: str = "default") -> ConnectProfile:
         """Reads `[profiles.NAME]` of a TOML file."""
         file = os.path.abspath(os.path.expanduser(path))
-        return ConnectProfile(**ask("profile", {"file": file, "name": profile})["profile"])
+        return ConnectProfile(**ask("profile", {"profile_file": file, "name": profile})["profile"])
 
     def connection_string(self) -> str:
         """The URL for `SparkSession.builder.remote()`. If it holds a token, its repr is blank."""
@@ -75,7 +84,10 @@ class ConnectProfile:
 
     def session(self, timeout: float = 60) -> Session:
         """Opens a session of its own, waiting `timeout` seconds for the server. A `with` releases it."""
-        return _session_class().open(self, timeout)
+        return _session_class().open(self._destination(), timeout)
+
+    def _destination(self) -> Destination:
+        return Destination(self.endpoint, self._given())
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -89,6 +101,9 @@ class TunnelProfile(ConnectProfile):
     def __post_init__(self) -> None:
         object.__setattr__(self, "_valid", True)  # the executable made it
         self.server._note_ui(self._tunnel, self.ui_url)
+
+    def _destination(self) -> Destination:
+        return Destination(self.endpoint, self._given(), self.server, self.ui_url, self._tunnel)
 
     def _repr_html_(self) -> str:
         return self.server._html({"Connect": self.endpoint})

@@ -1,5 +1,7 @@
 #include "admin/doctor.h"
 
+#include <array>
+
 #include "admin/permissions.h"
 #include "admin/quota.h"
 #include "diagnosis/messages.h"
@@ -10,12 +12,6 @@
 namespace sok::admin {
 namespace {
 
-struct Verdict {
-  const char* status;
-  std::string detail;
-  std::optional<diagnosis::Finding> finding{};
-};
-
 class Doctor {
  public:
   Doctor(kube::Api& api, const plan::ServerConfig& config, const Context& context)
@@ -25,8 +21,8 @@ class Doctor {
         manifests_(plan::build_manifests(config, plan::random_app_id(config.app_name))),
         executor_(plan::stand_in_executor(config, manifests_)) {}
 
-  Json run() {
-    Json checks = Json::array();
+  std::vector<Check> run() {
+    std::vector<Check> checks;
     for (const auto& [name, check] : {std::pair{"connection", &Doctor::connection},
                                       {"caller_rights", &Doctor::caller_rights},
                                       {"service_account", &Doctor::service_account},
@@ -35,23 +31,19 @@ class Doctor {
                                       {"executor_pod", &Doctor::executor_pod},
                                       {"quota", &Doctor::quota},
                                       {"image_and_nodes", &Doctor::image_and_nodes}}) {
-      const Verdict verdict =
-          connected_ || checks.empty() ? attempt(check) : Verdict{"not_checked", "there is no connection"};
-      checks.push_back({{"name", name},
-                        {"status", verdict.status},
-                        {"detail", verdict.detail},
-                        {"finding", verdict.finding ? verdict.finding->to_json() : Json()}});
+      checks.push_back(connected_ || checks.empty() ? attempt(check) : Check{Check::not_checked, "there is no connection"});
+      checks.back().name = name;
     }
     return checks;
   }
 
  private:
-  Verdict attempt(Verdict (Doctor::*check)()) {
+  Check attempt(Check (Doctor::*check)()) {
     try {
       return (this->*check)();
     } catch (const Error& error) {
-      context_.check("checking; allow more with --timeout");
-      return {connected_ ? "not_checked" : "failed", error.what()};
+      context_.check("checking the cluster");
+      return {connected_ ? Check::not_checked : Check::failed, error.message};
     }
   }
 
@@ -81,16 +73,16 @@ class Doctor {
     return verbs;
   }
 
-  Verdict connection() {
+  Check connection() {
     const Json version = try_parse_json(api_.call({.path = "/version"}, context_));
     if (text_at(version, "gitVersion").empty())
-      return {"failed", api_.config().server.text() + " is no Kubernetes API server"};
+      return {Check::failed, api_.config().server.text() + " is no Kubernetes API server"};
     connected_ = true;
-    return {"ok", fmt::format("Kubernetes {} at {}, context {}", text_at(version, "gitVersion"),
+    return {Check::ok, fmt::format("Kubernetes {} at {}, context {}", text_at(version, "gitVersion"),
                               api_.config().server.text(), api_.config().context_name)};
   }
 
-  Verdict caller_rights() {
+  Check caller_rights() {
     Strings lacking;
     bool blocked = false;
     for (const Permission& permission : user_permissions()) {
@@ -103,54 +95,54 @@ class Doctor {
           fmt::format("{} {} (for {})", join(verbs, ", "), permission.resource, permission.needed_for));
     }
     if (lacking.empty())
-      return {"ok", "you may do all that the commands need in namespace " + config_.namespace_name};
+      return {Check::ok, "you may do all that the commands need in namespace " + config_.namespace_name};
     const std::string detail =
         fmt::format("user \"{}\" may not {}", api_.config().user.name, join(lacking, "; "));
-    if (!blocked) return {"warning", detail};
-    return {"failed", detail,
+    if (!blocked) return {Check::warning, detail};
+    return {Check::failed, detail,
             diagnosis::Finding("caller_forbidden", {"driver", config_.namespace_name, "Namespace"}, detail)};
   }
 
-  Verdict service_account() {
+  Check service_account() {
     for (const auto& [role, name] :
          {std::pair{"driver", config_.service_account}, {"executor", config_.executor_service_account}}) {
       if (name.empty() || !api_.get({"serviceaccounts", config_.namespace_name}, name, context_).is_null())
         continue;
       const std::string detail =
           fmt::format("there is no service account {} in namespace {}", name, config_.namespace_name);
-      return {"failed", detail,
+      return {Check::failed, detail,
               diagnosis::Finding("service_account_missing", {role, name, "ServiceAccount"}, detail)};
     }
-    return {"ok", config_.service_account + " exists"};
+    return {Check::ok, config_.service_account + " exists"};
   }
 
-  Verdict driver_rights() {
+  Check driver_rights() {
     const std::string& account = config_.service_account;
     for (const Permission& permission : driver_permissions()) {
       const Strings verbs = denied(permission, account);
       if (verbs.empty()) continue;
       const std::string detail =
           fmt::format("service account {} may not {} {}", account, join(verbs, ", "), permission.resource);
-      return {"failed", detail,
+      return {Check::failed, detail,
               diagnosis::Finding("service_account_forbidden", {"driver", account, "ServiceAccount"}, detail)};
     }
-    return {"ok", account + " may manage executor pods"};
+    return {Check::ok, account + " may manage executor pods"};
   }
 
   // Keeps the admitted pod, which has the namespace's default limits filled in, for the quota check.
-  Verdict dry_run(Json& pod, const std::string& role) {
+  Check dry_run(Json& pod, const std::string& role) {
     try {
       pod = api_.create(pod, context_, true);
-      return {"ok", "the cluster admits it (server-side dry run)"};
+      return {Check::ok, "the cluster admits it (server-side dry run)"};
     } catch (const kube::ApiError& error) {
       if (error.transient() || contains(error.what(), " cannot create resource ")) throw;
-      return {"failed", error.what(), diagnosis::explain_refusal(error.what(), {role, kube::name_of(pod)})};
+      return {Check::failed, error.message, diagnosis::explain_refusal(error.what(), {role, kube::name_of(pod)})};
     }
   }
-  Verdict driver_pod() { return dry_run(manifests_.driver, "driver"); }
-  Verdict executor_pod() { return dry_run(executor_, "executor"); }
+  Check driver_pod() { return dry_run(manifests_.driver, "driver"); }
+  Check executor_pod() { return dry_run(executor_, "executor"); }
 
-  Verdict quota() {
+  Check quota() {
     Usage needed;
     add_usage(needed, manifests_.driver, 1);
     add_usage(needed, executor_, static_cast<double>(std::max<std::int64_t>(1, config_.initial_executors())));
@@ -165,18 +157,18 @@ class Doctor {
       list.insert(list.end(), lines.begin(), lines.end());
     }
     if (!short_of.empty()) {
-      return {"failed", join(short_of, "; "),
+      return {Check::failed, join(short_of, "; "),
               diagnosis::Finding("quota_exceeded", {"executor", config_.namespace_name, "Namespace"},
                                  join(short_of, "; "))};
     }
-    if (!scoped.empty()) return {"not_checked", "if its scope covers these pods: " + join(scoped, "; ")};
-    return {"ok", quotas.empty() ? "the namespace has no quota"
+    if (!scoped.empty()) return {Check::not_checked, "if its scope covers these pods: " + join(scoped, "; ")};
+    return {Check::ok, quotas.empty() ? "the namespace has no quota"
                                  : "there is room for the driver and its first executors"};
   }
 
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it stands in the table of checks
-  Verdict image_and_nodes() {
-    return {"not_checked",
+  Check image_and_nodes() {
+    return {Check::not_checked,
             "only a real pod shows whether the image pulls, Secrets and volumes exist, and a node has room"};
   }
 
@@ -190,7 +182,12 @@ class Doctor {
 
 }  // namespace
 
-Json examine(kube::Api& api, const plan::ServerConfig& config, const Context& context) {
+const char* name_of(Check::Status status) {
+  static constexpr std::array kNames = {"ok", "warning", "failed", "not_checked"};
+  return kNames.at(status);
+}
+
+std::vector<Check> examine(kube::Api& api, const plan::ServerConfig& config, const Context& context) {
   return Doctor(api, config, context).run();
 }
 

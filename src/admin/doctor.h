@@ -1,12 +1,20 @@
 #pragma once
 
+#include "diagnosis/finding.h"
 #include "kube/api.h"
 #include "plan/config.h"
 
 namespace sok::admin {
 
+struct Check {
+  enum Status { ok, warning, failed, not_checked } status;
+  Message detail;
+  std::optional<diagnosis::Finding> finding{};
+  std::string name{};
+};
+const char* name_of(Check::Status status);
+
 // Whether this server could be created and would get its executors. It creates nothing.
-// Gives a list of {name, status, detail, finding}; status is ok, warning, failed or not_checked.
-Json examine(kube::Api& api, const plan::ServerConfig& config, const Context& context);
+std::vector<Check> examine(kube::Api& api, const plan::ServerConfig& config, const Context& context);
 
 }  // namespace sok::admin

@@ -43,7 +43,7 @@ void check_same_grant(const Json& wanted, const Json& existing) {
     if (Json::diff(member(wanted, field), member(existing, field)).empty()) continue;
     fail(ErrorCode::ownership,
          "{} {} exists with other {}, and is never changed or built on; delete it, or adapt the output of "
-         "--dry-run by hand",
+         "{dry-run} by hand",
          text_at(wanted, "kind"), kube::name_of(wanted), field);
   }
 }
@@ -70,7 +70,7 @@ std::vector<Json> setup_manifests(const SetupRequest& request) {
   return manifests;
 }
 
-void set_up_namespace(kube::Api& api, const SetupRequest& request, Json& items, const Context& context) {
+SetupItems set_up_namespace(kube::Api& api, const SetupRequest& request, const Context& context) {
   const std::vector<Json> manifests = setup_manifests(request);
   std::vector<bool> exists;
   for (const Json& manifest : manifests) {
@@ -78,13 +78,17 @@ void set_up_namespace(kube::Api& api, const SetupRequest& request, Json& items, 
     if (!existing.is_null()) check_same_grant(manifest, existing);
     exists.push_back(!existing.is_null());
   }
-  items = Json::array();
-  for (std::size_t i = 0; i < manifests.size(); ++i) {
-    if (!exists[i]) api.create(manifests[i], context);
-    items.push_back({{"kind", manifests[i]["kind"]},
-                     {"name", kube::name_of(manifests[i])},
-                     {"action", exists[i] ? "unchanged" : "created"}});
+  SetupItems items;
+  try {
+    for (std::size_t i = 0; i < manifests.size(); ++i) {
+      if (!exists[i]) api.create(manifests[i], context);
+      items.push_back({text_at(manifests[i], "kind"), kube::name_of(manifests[i]), !exists[i]});
+    }
+  } catch (Failure& failure) {
+    failure.attach(items);
+    throw;
   }
+  return items;
 }
 
 }  // namespace sok::admin

@@ -13,9 +13,15 @@ struct SetupRequest {
 
 std::vector<Json> setup_manifests(const SetupRequest& request);
 
+struct SetupItem {
+  std::string kind;
+  std::string name;
+  bool created;
+};
+using SetupItems = std::vector<SetupItem>;
+
 // Creates what is missing, and changes nothing that exists. Refuses, before it creates anything, a
-// Role or RoleBinding of the same name that grants something else. Adds {kind, name, action} to
-// `items` for each object, so that a failure leaves an account of what was made.
-void set_up_namespace(kube::Api& api, const SetupRequest& request, Json& items, const Context& context);
+// Role or RoleBinding of the same name that grants something else. A later Failure carries the SetupItems so far.
+SetupItems set_up_namespace(kube::Api& api, const SetupRequest& request, const Context& context);
 
 }  // namespace sok::admin

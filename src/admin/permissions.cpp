@@ -18,7 +18,7 @@ const std::vector<Permission>& user_permissions() {
       {"pods", {"list", "watch"}, "lists and live progress", false},
       {"pods/log", {"get"}, "logs and diagnosis", false},
       {"events", {"list"}, "diagnosis", false},
-      {"configmaps", {"create", "get"}, "--executor-toleration", false},
+      {"configmaps", {"create", "get"}, "executor tolerations", false},
       {"serviceaccounts", {"get"}, "doctor", false},
       {"resourcequotas", {"list"}, "doctor", false},
   };

@@ -23,47 +23,31 @@ const char* action_name(kube::Deletion deletion) {
 
 }  // namespace
 
-bool prune(kube::Api& api, const PruneRequest& request, Json& report, const Context& context) {
-  report["dry_run"] = !request.remove;
-  report["criteria"] = {{"older_than_seconds", request.older_than},
-                        {"include_active", request.include_active}};
-  std::map<std::string, int> excluded = {
-      {"active", 0}, {"deleting", 0}, {"too_recent", 0}, {"unrecognized", 0}};
-  Json items = Json::array();
+PruneReport prune(kube::Api& api, const PruneRequest& request, const Context& context) {
+  PruneReport report;
   const kube::Collection pods = kube::pods(request.namespace_name);
   api.list(pods, {.labels = "spark-role=driver"}, context, [&](Json&& pod) {
-    const auto age = diagnosis::age_seconds(pod, unix_now());
-    if (const char* why = exclusion(pod, request, age)) {
-      ++excluded[why];
-      return;
+    const server::DriverState state(pod, unix_now());
+    if (const char* why = exclusion(pod, request, state.age_seconds)) {
+      ++report.excluded[why];
+    } else {
+      report.items.push_back({server::driver_of(pod), state});
     }
-    items.push_back({{"app_id", kube::label_of(pod, plan::kAppIdLabel)},
-                     {"driver_pod", kube::name_of(pod)},
-                     {"driver_uid", kube::uid_of(pod)},
-                     {"phase", at(pod, "status/phase")},
-                     {"reason", text_or_null(diagnosis::stop_reason(pod))},
-                     {"created_at", at(pod, "metadata/creationTimestamp")},
-                     {"age_seconds", age.value_or(0)},
-                     {"error", nullptr},
-                     {"action", "would_delete"}});
   });
-  report["excluded"] = excluded;
-  report["items"] = std::move(items);
-  if (!request.remove) return true;
+  if (!request.remove) return report;
 
-  bool succeeded = true;
-  for (Json& item : report["items"]) {
+  for (PruneReport::Item& item : report.items) {
     try {
-      item["action"] =
-          action_name(api.remove(pods, text_at(item, "driver_pod"), text_at(item, "driver_uid"), context));
-    } catch (const Failure& failure) {
-      item["action"] = "failed";
-      item["error"] = failure.what();
-      succeeded = false;
-      context.check("deleting " + text_at(item, "driver_pod"));
+      item.action = action_name(api.remove(pods, item.driver.pod, item.driver.uid, context));
+    } catch (Failure& failure) {
+      item.action = "failed";
+      item.error = failure.what();
+      if (!context.expired() && !context.stop().stop_requested()) continue;
+      failure.attach(report);
+      throw;
     }
   }
-  return succeeded;
+  return report;
 }
 
 }  // namespace sok::admin

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/api.h"
+#include "server/driver_state.h"
 
 namespace sok::admin {
 
@@ -11,7 +12,19 @@ struct PruneRequest {
   bool remove = false;
 };
 
-// Adds `dry_run`, `criteria`, `excluded` and `items` to `report` as it goes. False if any deletion failed.
-bool prune(kube::Api& api, const PruneRequest& request, Json& report, const Context& context);
+struct PruneReport {
+  struct Item {
+    server::Driver driver;
+    server::DriverState state;
+    std::string action = "would_delete";  // or deletion_requested, absent, replaced, failed
+    std::string error{};
+  };
+
+  std::map<std::string, int> excluded = {{"active", 0}, {"deleting", 0}, {"too_recent", 0}, {"unrecognized", 0}};
+  std::vector<Item> items{};
+};
+
+// A deletion that fails is noted in its item. A Failure among the deletions carries the PruneReport.
+PruneReport prune(kube::Api& api, const PruneRequest& request, const Context& context);
 
 }  // namespace sok::admin

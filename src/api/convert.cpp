@@ -37,53 +37,83 @@ const plan::Setting& setting_of(const std::string& flag) {
 
 }  // namespace
 
-plan::ServerOptions to_options(const pub::ServerOptions& given) {
+std::string CppWords::option(const OptionName& option) const {
+  static const StringMap kFields = {{"replace", "Up::replace"},           {"attach", "Up::attach"},
+                                    {"force", "force = true"},            {"timeout", "Call::timeout"},
+                                    {"kubeconfig", "Cluster::kubeconfig"}, {"context", "Cluster::context"}};
+  const auto field = kFields.find(option.name);
+  return field == kFields.end() ? Vocabulary::option(option) : field->second;
+}
+
+std::string CppWords::action(const Action& action) const {
+  const std::string name = dump(action.server);
+  switch (action.verb) {
+    case Action::up:
+      return "up(" + name + ")";
+    case Action::replace:
+      return "up(" + name + ") with Up::replace";
+    case Action::attach:
+      return "up(" + name + ") with Up::attach";
+    case Action::down:
+      return "down(" + name + ")";
+    case Action::force_down:
+      return "down(" + name + ") with Down::force";
+    case Action::detach:
+      return "down(" + name + ") with Down::detach";
+    case Action::list:
+      return "list()";
+    case Action::wait:
+      return "wait()";
+    default:
+      return "`spark-on-k8s " + Vocabulary::action(action).substr(1);
+  }
+}
+
+operations::Description to_description(const pub::ServerOptions& given) {
   std::map<std::string, Strings> flags;
   for (const auto& [flag, value] : given.flags) flags[flag].push_back(value);
   if (!given.image.empty()) flags["--image"].push_back(given.image);
   if (!given.namespace_name.empty()) flags["--namespace"].push_back(given.namespace_name);
   if (given.executors) flags["--executors"].push_back(std::to_string(*given.executors));
 
-  plan::ServerOptions explicit_options;
-  for (const auto& [flag, values] : flags) explicit_options.set_flag(setting_of(flag), values);
-  plan::ServerOptions options;
-  if (!given.file.empty()) options = plan::ServerOptions::from_file(given.file);
-  options.overlay(explicit_options);
-  return options;
+  operations::Description description{given.file};
+  for (const auto& [flag, values] : flags) description.options.set_flag(setting_of(flag), values);
+  return description;
 }
 
-server::Handle to_handle(const pub::Server& server) {
+server::Identity to_identity(const pub::Server& server) {
   const pub::Driver& driver = server.driver;
-  const server::Handle unchecked{{driver.namespace_name, driver.app_id, driver.pod, driver.uid},
-                                 server.service_name,
-                                 server.service_uid,
-                                 server.driver_service_uid,
-                                 server.port};
-  return server::Handle::from_json(unchecked.to_json(), "the Server");
+  const server::Identity unchecked{{driver.namespace_name, driver.app_id, driver.pod, driver.uid},
+                                   server.service_name,
+                                   server.service_uid,
+                                   server.driver_service_uid,
+                                   server.port};
+  return server::Identity::from_json(unchecked.to_json(), "the Server");
 }
 
-pub::Server to_server(const server::Handle& handle) {
-  return {to_driver(handle.run.to_json()), handle.service_name, handle.service_uid, handle.driver_service_uid,
-          handle.port};
+pub::Server to_server(const server::Identity& identity) {
+  return {to_driver(identity.driver), identity.service_name, identity.service_uid, identity.driver_service_uid,
+          identity.port};
 }
 
-pub::Driver to_driver(const Json& fields) {
-  return {text_at(fields, "namespace"), text_at(fields, "app_id"), text_at(fields, "driver_pod"),
-          text_at(fields, "driver_uid")};
+pub::Driver to_driver(const server::Driver& driver) {
+  return {driver.namespace_name, driver.app_id, driver.pod, driver.uid};
 }
 
 pub::Error to_error(const Failure& failure) {
-  pub::Error error(to_code(failure.code), failure.what());
-  const Json& details = failure.details;
-  for (const Json& finding : member(details, "findings")) {
-    error.findings.push_back({text_at(finding, "code"), text_at(finding, "severity"),
-                              text_at(finding, "resource/kind") + "/" + text_at(finding, "resource/name"),
-                              text_at(finding, "summary"), text_at(finding, "evidence"),
-                              text_at(finding, "next_step")});
+  const CppWords words;
+  pub::Error error(to_code(failure.code), failure.message.in(words));
+  if (const auto* findings = failure.find<diagnosis::Findings>()) {
+    for (const diagnosis::Finding& finding : *findings) {
+      error.findings.push_back({finding.code, name_of(finding.severity), finding.subject.kind + "/" + finding.subject.name,
+                                finding.summary, finding.evidence, finding.next_step.in(words)});
+    }
   }
-  error.phase = text_at(details, "phase");
-  error.cleanup = text_at(details, "cleanup/status");
-  if (const Json& run = member(details, "partial_run"); !run.is_null()) error.partial_driver = to_driver(run);
+  if (const auto* broken = failure.find<server::BrokenCreation>()) {
+    error.phase = broken->phase;
+    error.cleanup = name_of(broken->cleanup.status);
+    if (broken->driver) error.partial_driver = to_driver(*broken->driver);
+  }
   return error;
 }
 

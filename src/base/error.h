@@ -2,23 +2,55 @@
 
 #include <fmt/core.h>
 
+#include <any>
 #include <stdexcept>
 #include <string>
+#include <utility>
+#include <vector>
 
-#include "base/json.h"
+#include "base/message.h"
 
 namespace sok {
 
 enum class ErrorCode { usage, api, operation, ownership, not_found, timeout, interrupted };
 
-// Anything that ends an operation early. Layers add to `details` (phase, partial identity, findings)
-// as it passes through them.
+// Anything that ends an operation early. Layers attach what they know, such as findings or the state of a
+// half-made server, as it passes through them.
 class Failure : public std::runtime_error {
  public:
-  Failure(ErrorCode error_code, const std::string& message) : std::runtime_error(message), code(error_code) {}
+  Failure(ErrorCode error_code, Message words)
+      : std::runtime_error(words.text()), code(error_code), message(std::move(words)) {}
+
+  template <typename Payload>
+  Payload& attach(Payload payload) {
+    if (auto* earlier = find<Payload>()) return *earlier = std::move(payload);
+    return *std::any_cast<Payload>(&payloads_.emplace_back(std::move(payload)));
+  }
+
+  // Null if nothing of this type is attached.
+  template <typename Payload>
+  [[nodiscard]] const Payload* find() const {
+    for (const std::any& each : payloads_) {
+      if (const auto* payload = std::any_cast<Payload>(&each)) return payload;
+    }
+    return nullptr;
+  }
+  template <typename Payload>
+  [[nodiscard]] Payload* find() {
+    return const_cast<Payload*>(std::as_const(*this).find<Payload>());
+  }
+
+  // Keeps the code and the payloads.
+  void reword(Message words) {
+    static_cast<std::runtime_error&>(*this) = std::runtime_error(words.text());
+    message = std::move(words);
+  }
 
   ErrorCode code;
-  Json details = Json::object();
+  Message message;
+
+ private:
+  std::vector<std::any> payloads_;
 };
 
 class Error : public Failure {
@@ -32,14 +64,14 @@ class Interrupted : public Failure {
   Interrupted() : Failure(ErrorCode::interrupted, "interrupted") {}
 };
 
-template <typename... Args>
-[[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+template <typename... Values>
+[[noreturn]] void fail(ErrorCode code, Pattern<sizeof...(Values)> pattern, const Values&... values) {
+  throw Error(code, phrase(pattern, values...));
 }
 
-template <typename... Args>
-[[noreturn]] void fail_usage(fmt::format_string<Args...> format, Args&&... args) {
-  fail(ErrorCode::usage, format, std::forward<Args>(args)...);
+template <typename... Values>
+[[noreturn]] void fail_usage(Pattern<sizeof...(Values)> pattern, const Values&... values) {
+  fail(ErrorCode::usage, pattern, values...);
 }
 
 }  // namespace sok

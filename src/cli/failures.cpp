@@ -1,61 +1,44 @@
 #include "cli/failures.h"
 
 #include "cli/invocation.h"
+#include "output/documents.h"
 
 namespace sok::cli {
-namespace {
 
-struct Outcome {
-  int exit_code;
-  const char* name;
-};
-
-Outcome outcome_of(ErrorCode code) {
+int exit_code(ErrorCode code) {
   switch (code) {
     case ErrorCode::usage:
-      return {2, "usage"};
-    case ErrorCode::api:
-      return {1, "api_error"};
+      return 2;
     case ErrorCode::not_found:
-      return {4, "not_found"};
+      return 4;
     case ErrorCode::timeout:
-      return {5, "timeout"};
+      return 5;
     case ErrorCode::interrupted:
-      return {130, "interrupted"};
+      return 130;
     default:
-      return {1, "operation_error"};
+      return 1;
   }
 }
 
-}  // namespace
-
-int exit_code(ErrorCode code) { return outcome_of(code).exit_code; }
-
-Json error_json(const Failure& failure) {
-  Json error = {{"code", outcome_of(failure.code).name}, {"message", failure.what()}};
-  if (failure.code == ErrorCode::ownership) error["reason"] = "ownership";
-  return error;
-}
-
-void report_failure(Invocation& call, const Failure& failure) {
-  const Json& details = failure.details;
-  call.document["error"] = error_json(failure);
-  call.document.update(details);
-  for (const Json& finding : member(details, "findings")) call.console.show_finding(finding);
-  call.console.error(failure.what());
-
-  if (const std::string deletion = text_at(call.document, "deletion/message"); !deletion.empty())
-    call.console.note(fmt::format("So far: {}. It is safe to run this command again.", deletion));
-
-  const Json& run = member(details, "partial_run");
-  if (run.is_null()) return;
-  call.console.note(fmt::format(
-      "Driver {} (UID {}), phase {}. Cleanup {}: {}.", text_at(run, "driver_pod"),
-      run["driver_uid"].is_null() ? "unknown" : text_at(run, "driver_uid"), text_at(details, "phase"),
-      replace_all(text_at(details, "cleanup/status"), "_", " "), text_at(details, "cleanup/reason")));
-  if (at(details, "cleanup/status") != "requested") {
-    call.console.note("To delete it: " + call.command_line("app delete --app-id " + text_at(run, "app_id")));
+void report_failure(Invocation& run, const Failure& failure) {
+  run.document["error"] = output::error(failure, run);
+  run.document.update(output::payloads(failure, run));
+  if (const auto* findings = failure.find<diagnosis::Findings>()) {
+    for (const diagnosis::Finding& finding : *findings) run.console.finding(finding);
   }
+  run.console.error(failure.message.in(run));
+
+  if (const auto* deletion = failure.find<server::Deletion>())
+    run.console.note(phrase("So far: {}. It is safe to run this command again.", deletion->message));
+
+  const auto* broken = failure.find<server::BrokenCreation>();
+  if (broken == nullptr || !broken->driver) return;
+  const server::Driver& driver = *broken->driver;
+  run.console.note(phrase("Driver {} (UID {}), phase {}. Cleanup {}: {}.", driver.pod,
+                          driver.uid.empty() ? "unknown" : driver.uid, broken->phase,
+                          replace_all(name_of(broken->cleanup.status), "_", " "), broken->cleanup.reason));
+  if (broken->cleanup.status != server::Cleanup::requested)
+    run.console.note("To delete it: " + run.action({Action::delete_by_id, driver.app_id}));
 }
 
 }  // namespace sok::cli

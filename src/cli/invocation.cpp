@@ -4,21 +4,12 @@
 
 #include <cerrno>
 
-#include "base/times.h"
-#include "kube/names.h"
-
 namespace sok::cli {
 namespace {
 
-std::optional<Millis> parse_timeout(const Arguments& args) {
-  if (!args.has("--timeout")) return std::nullopt;
-  const std::string text = args.text("--timeout");
-  const bool plain = text.find_first_not_of("0123456789.") == std::string::npos;
-  const double seconds =
-      plain ? kube::parse_quantity(text).value_or(0) : static_cast<double>(parse_duration(text).value_or(0));
-  if (seconds < 0.001 || seconds > 2'592'000)
-    fail_usage("--timeout \"{}\": must be seconds above 0, or a time such as 5m, up to 30d", text);
-  return Millis(static_cast<std::int64_t>(seconds * 1000));
+kube::Api::Trace trace_for(const Arguments& args, Console& console) {
+  if (!args.has("--verbose")) return {};
+  return [&console](const std::string& line) { console.note(line); };
 }
 
 }  // namespace
@@ -53,49 +44,26 @@ Invocation::Invocation(const Command& command, Arguments arguments, Console& its
     : args(std::move(arguments)),
       console(its_console),
       signals(its_signals),
+      cluster({args.text("--kubeconfig"), args.text("--context")}, trace_for(args, console)),
+      call{cluster, console, signals.token()},
       document({{"schema_version", 1},
                 {"operation", replace_all(command.path, " ", "_")},
                 {"namespace", nullptr},
                 {"error", nullptr}}),
-      json_(args.choice("--output", {"text", "json"}) == "json"),
-      timeout_(parse_timeout(args)) {
-  if (args.has("--namespace") && !kube::is_dns_label(args.text("--namespace"))) {
-    fail_usage("--namespace \"{}\": must be up to 63 lowercase letters, digits and inner hyphens",
-               args.text("--namespace"));
-  }
+      json_(args.choice("--output", {"text", "json"}) == "json") {
+  if (args.has("--timeout")) call.timeout = operations::parse_timeout(args.text("--timeout"));
+  if (args.has("--namespace")) call.choose_namespace(args.text("--namespace"));
 }
 
-kube::Api& Invocation::api() {
-  if (!api_) {
-    kube::Api::Trace trace;
-    if (args.has("--verbose")) trace = [this](const std::string& line) { console.note(line); };
-    api_ = std::make_unique<kube::Api>(kube::load_config(selection()), trace);
-  }
-  return *api_;
-}
-
-std::string Invocation::choose_namespace(const std::string& preferred) {
-  std::string name = args.text("--namespace", preferred);
-  if (name.empty()) name = api().config().namespace_name;
-  if (!kube::is_dns_label(name)) fail_usage("the context's namespace \"{}\" is not a valid name", name);
-  document["namespace"] = name;
-  return name;
-}
-
-Context Invocation::timed_context(Millis usual_timeout) const {
-  return Context(signals.token()).within(timeout_.value_or(usual_timeout));
-}
-
-Context Invocation::cluster_context(Millis usual_timeout) {
-  const Context context = timed_context(usual_timeout);
-  const bool interactive = api().log_in(context);
-  return interactive ? timed_context(usual_timeout) : context;
+std::string Invocation::action(const Action& action) const {
+  return action.verb == Action::delete_by_id ? command_line("app delete --app-id " + action.server)
+                                             : Vocabulary::action(action);
 }
 
 std::string Invocation::command_line(const std::string& words) const {
   std::string line = "spark-on-k8s " + words;
-  const std::string space = text_at(document, "namespace");
-  if (!space.empty() && (!api_ || space != api_->config().namespace_name)) line += " -n " + space;
+  const std::string& space = call.subject.namespace_name;
+  if (!space.empty() && space != cluster.known_namespace()) line += " -n " + space;
   for (const char* flag : {"--kubeconfig", "--context"}) {
     if (args.has(flag)) line += fmt::format(" {} {}", flag, shell_word(args.text(flag)));
   }
@@ -111,6 +79,9 @@ void Invocation::write(std::string_view bytes) {
 
 void Invocation::publish() {
   if (!json_ || std::exchange(published_, true)) return;
+  document["namespace"] = text_or_null(call.subject.namespace_name);
+  if (call.subject.server) document["server"] = call.subject.server->to_json();
+  if (!call.subject.name.empty()) document["name"] = call.subject.name;
   document["warnings"] = console.warnings();
   // In ASCII, so that no control character reaches a terminal.
   write(document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n");

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <memory>
-
-#include "cli/command.h"
-#include "cli/console.h"
-#include "cli/signals.h"
-#include "kube/api.h"
+#include "cli/parsing/command.h"
+#include "cli/terminal/console.h"
+#include "cli/terminal/signals.h"
+#include "operations/call.h"
 
 namespace sok::cli {
 
@@ -17,28 +15,22 @@ Option namespace_option();
 Option output_option();
 Option timeout_option(const std::string& usual_timeout);
 
-// One run of a command: its arguments, its output, and a cluster connection that is made on first use.
-class Invocation {
+// One run of a command: its arguments, its call of an operation, and its output.
+class Invocation : public Vocabulary {
  public:
   Invocation(const Command& command, Arguments arguments, Console& its_console, Signals& its_signals);
 
   const Arguments args;
   Console& console;
   Signals& signals;
-  // The JSON document. Commands fill it as they go, so that a failure keeps what is known.
+  operations::Cluster cluster;
+  operations::Call call;
+  // The JSON document. A command first gives its fields the values that they keep after a failure.
   Json document;
 
-  [[nodiscard]] kube::Selection selection() const {
-    return {args.text("--kubeconfig"), args.text("--context")};
-  }
-  kube::Api& api();
-  // --namespace, else `preferred`, else the context's.
-  std::string choose_namespace(const std::string& preferred = "");
-  // Logs in, then starts the clock for --timeout.
-  Context cluster_context(Millis usual_timeout);
-  [[nodiscard]] Context timed_context(Millis usual_timeout) const;
   // A command line for the user to paste, aimed at the same cluster and namespace.
   [[nodiscard]] std::string command_line(const std::string& words) const;
+  [[nodiscard]] std::string action(const Action& action) const override;
 
   [[nodiscard]] bool json() const { return json_; }
   // Writes a line of the text output; in JSON mode, nothing.
@@ -54,8 +46,6 @@ class Invocation {
  private:
   bool json_;
   bool published_ = false;
-  std::optional<Millis> timeout_;
-  std::unique_ptr<kube::Api> api_;
 };
 
 // The reader of standard output has left, as `head` does.

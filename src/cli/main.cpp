@@ -4,7 +4,7 @@
 
 #include "base/version.h"
 #include "cli/failures.h"
-#include "cli/help.h"
+#include "cli/parsing/help.h"
 #include "cli/invocation.h"
 
 namespace sok::cli {
@@ -23,22 +23,22 @@ int print(const std::string& text) { return write_all(STDOUT_FILENO, text) ? 0 :
 int execute(const Command& command, const Strings& words, Console& console) {
   if (asks_for_help(words)) return print(command_help(command));
   Signals signals;
-  Invocation call(command, Arguments(command, words), console, signals);
+  Invocation run(command, Arguments(command, words), console, signals);
   int code = 0;
   try {
-    code = command.run(call);
+    code = command.execute(run);
   } catch (const OutputClosed&) {
     throw;
   } catch (const Failure& failure) {
     if (failure.code == ErrorCode::usage) throw;
-    report_failure(call, failure);
+    report_failure(run, failure);
     code = exit_code(failure.code);
   } catch (const std::exception& unexpected) {
-    report_failure(call,
+    report_failure(run,
                    Error(ErrorCode::operation, fmt::format("unexpected failure: {}", unexpected.what())));
     code = 1;
   }
-  call.publish();
+  run.publish();
   return code;
 }
 

@@ -88,6 +88,7 @@ Finding explain_stop(const Json& pod, const Strings& log, const Subject& subject
   const std::string message = text_at(pod, "status/message");
   if (reason == "idle")
     return {"stopped_idle", subject, "no client used it for the length of its idle timeout"};
+  if (reason == "unresponsive") return explain_silence(log, subject);
   if (reason == "DeadlineExceeded") return {"deadline_exceeded", subject, message};
   if (reason == "Evicted") return {"evicted", subject, message};
   if (!disruption(pod).empty()) return {"evicted", subject, disruption(pod)};
@@ -144,9 +145,9 @@ void note_sidecar(const Evidence& evidence, Finding& finding) {
     if (!list->empty()) pods += dump(at(list->front(), "spec"));
   }
   if (contains(pods, R"("name":"istio-proxy")")) {
-    finding.next_step = "An Istio sidecar is in the way; add --label sidecar.istio.io/inject=false.";
+    finding.next_step = phrase("An Istio sidecar is in the way; add {label sidecar.istio.io/inject=false}.");
   } else if (contains(pods, R"("name":"linkerd-proxy")")) {
-    finding.next_step = "A Linkerd sidecar is in the way; add --annotation linkerd.io/inject=disabled.";
+    finding.next_step = phrase("A Linkerd sidecar is in the way; add {annotation linkerd.io/inject=disabled}.");
   }
 }
 

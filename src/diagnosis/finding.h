@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/json.h"
+#include "base/message.h"
+#include "base/text.h"
 
 namespace sok::diagnosis {
 
@@ -26,12 +27,12 @@ struct Finding {
   Subject subject;
   std::string summary;
   std::string evidence;
-  std::string next_step;
-
-  [[nodiscard]] Json to_json() const;
+  Message next_step;
 };
 
 using Findings = std::vector<Finding>;
-Json to_json(const Findings& findings);
+
+const char* name_of(Severity severity);
+Strings finding_codes();
 
 }  // namespace sok::diagnosis

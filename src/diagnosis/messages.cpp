@@ -183,6 +183,15 @@ Finding explain_exit(const Strings& log, const std::string& ending, const Subjec
   return {driver ? "driver_exited" : "executor_crashed", subject, ending + "\n" + words};
 }
 
+Finding explain_silence(const Strings& log, const Subject& subject) {
+  const auto line = std::find_if(log.rbegin(), log.rend(), [](const std::string& text) {
+    return contains(text, "spark-on-k8s: the heap is full") ||
+           (text.starts_with("Exception") && contains(text, "OutOfMemoryError"));
+  });
+  if (line != log.rend()) return {"heap_exhausted", subject, *line};
+  return {"driver_unresponsive", subject, "it gave no sign of life for a minute\n" + last_words(log)};
+}
+
 Findings explain_executor_trouble(const Strings& driver_log, std::size_t since, const Subject& subject) {
   Findings findings;
   bool refused = false;

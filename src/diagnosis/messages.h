@@ -20,6 +20,9 @@ Finding explain_pull_failure(const std::string& message, const Subject& subject)
 // Why a Spark process ended, from the end of its log. `ending` is what its pod says.
 Finding explain_exit(const Strings& log, const std::string& ending, const Subject& subject);
 
+// Why a driver had stopped answering.
+Finding explain_silence(const Strings& log, const Subject& subject);
+
 // The executor failures that the driver logged after line `since`.
 Findings explain_executor_trouble(const Strings& driver_log, std::size_t since, const Subject& subject);
 

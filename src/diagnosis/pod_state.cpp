@@ -1,5 +1,7 @@
 #include "diagnosis/pod_state.h"
 
+#include <array>
+
 #include "base/times.h"
 #include "kube/api.h"
 #include "plan/layout.h"
@@ -34,36 +36,42 @@ std::string disruption(const Json& pod) {
   return text_at(condition, "reason") + ": " + text_at(condition, "message");
 }
 
-bool stopped_idle(const Json& pod) {
-  return trim(text_at(spark_container_status(pod), "state/terminated/message")) == "idle";
-}
-
 // The kubelet always gives a reason for "not ready". The node controller, which steps in, gives none.
 bool is_on_lost_node(const Json& pod) {
   const Json& ready = find_by(at(pod, "status/conditions"), "type", "Ready");
   return member(ready, "status") == "False" && text_at(ready, "reason").empty() && is_running(pod);
 }
 
-std::string server_status(const Json& driver) {
-  if (kube::is_deleting(driver)) return "deleting";
-  if (has_stopped(driver)) return "terminated";
+const char* name_of(Status status) {
+  static constexpr std::array kNames = {"starting", "running", "terminated", "deleting", "unknown", "missing", "ready"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+Status server_status(const Json& driver) {
+  if (kube::is_deleting(driver)) return Status::deleting;
+  if (has_stopped(driver)) return Status::terminated;
   const std::string phase = text_at(driver, "status/phase");
-  if (phase == "Running" && !is_on_lost_node(driver)) return "running";
-  return phase == "Pending" ? "starting" : "unknown";
+  if (phase == "Running" && !is_on_lost_node(driver)) return Status::running;
+  return phase == "Pending" ? Status::starting : Status::unknown;
 }
 
 std::string stop_reason(const Json& pod) {
   if (!has_stopped(pod)) return "";
-  if (stopped_idle(pod)) return "idle";
+  // The extension and the liveness probe leave one of these words.
+  const std::string last_word(trim(text_at(spark_container_status(pod), "state/terminated/message")));
+  if (last_word == "idle" || last_word == "unresponsive") return std::string(last_word);
   if (std::string reason = text_at(pod, "status/reason"); !reason.empty()) return reason;
   const Json& end = at(spark_container_status(pod), "state/terminated");
   if (end.is_null()) return text_at(pod, "status/phase");
   return member(end, "reason") == "OOMKilled" ? "OOMKilled" : "exit code " + text_at(end, "exitCode");
 }
 
-std::string end_of(const Json& pod) {
-  if (!disruption(pod).empty()) return "Evicted";
-  return kube::is_deleting(pod) ? "deleted" : stop_reason(pod);
+std::optional<Ending> ending_of(const Json& driver) {
+  if (!disruption(driver).empty()) return Ending{Ending::failed, "Evicted"};
+  if (driver.is_null() || kube::is_deleting(driver)) return Ending{Ending::deleted, ""};
+  if (!has_stopped(driver)) return std::nullopt;
+  const std::string reason = stop_reason(driver);
+  return Ending{reason == "idle" ? Ending::idle : Ending::failed, reason};
 }
 
 std::string access_mode(const Json& driver) {
@@ -84,10 +92,6 @@ ExecutorCounts::ExecutorCounts(const Json& driver, const std::vector<Json>& exec
 
 void ExecutorCounts::add(const Json& executor) {
   if (!kube::is_deleting(executor) && !has_stopped(executor)) ++(is_running(executor) ? running : pending);
-}
-
-Json ExecutorCounts::to_json() const {
-  return {{"wanted", wanted ? Json(*wanted) : Json()}, {"running", running}, {"pending", pending}};
 }
 
 }  // namespace sok::diagnosis

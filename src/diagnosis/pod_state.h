@@ -18,16 +18,27 @@ bool is_running(const Json& pod);
 bool has_stopped(const Json& pod);
 // Why the cluster is removing the pod, as in a drain or a preemption; empty if it is not.
 std::string disruption(const Json& pod);
-bool stopped_idle(const Json& pod);
 // The rest of such a pod's status is only the last that its node reported.
 bool is_on_lost_node(const Json& pod);
 
-// starting, running, terminated, deleting or unknown.
-std::string server_status(const Json& driver);
+// A driver's pod alone gives neither of the last two.
+enum class Status { starting, running, terminated, deleting, unknown, missing, ready };
+const char* name_of(Status status);
+Status server_status(const Json& driver);
+
 // Such as "idle", "DeadlineExceeded" or "exit code 1"; empty while it has not stopped.
 std::string stop_reason(const Json& pod);
-// For a pod that is ending or has ended: "Evicted", "deleted", or its stop_reason. Otherwise empty.
-std::string end_of(const Json& pod);
+
+struct Ending {
+  enum Kind { deleted, idle, failed } kind;
+  std::string reason;
+
+  // Such as "was deleted" or "stopped: idle".
+  [[nodiscard]] std::string text() const { return kind == deleted ? "was deleted" : "stopped: " + reason; }
+};
+// For a driver that is ending, has ended or is gone (null).
+std::optional<Ending> ending_of(const Json& driver);
+
 // tunnel, token or open.
 std::string access_mode(const Json& driver);
 std::optional<std::int64_t> age_seconds(const Json& pod, std::int64_t now);
@@ -39,7 +50,6 @@ struct ExecutorCounts {
 
   explicit ExecutorCounts(const Json& driver, const std::vector<Json>& executors = {});
   void add(const Json& executor);
-  [[nodiscard]] Json to_json() const;
 };
 
 }  // namespace sok::diagnosis

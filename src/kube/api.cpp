@@ -11,7 +11,6 @@ namespace sok::kube {
 namespace {
 
 constexpr int kMaxRetries = 10;
-constexpr std::size_t kMaxIdleConnections = 4;
 constexpr int kPageSize = 250;
 
 // A proxy's 404, or the API server's for a path that it does not serve, says nothing about the object.
@@ -67,8 +66,11 @@ std::string Selector::query() const {
          (fields.empty() ? "" : "&fieldSelector=" + percent_encode(fields));
 }
 
-Api::Api(Config config, Trace trace)
-    : config_(std::move(config)), trace_(std::move(trace)), credentials_(config_.user) {}
+Api::Api(Config config, Trace trace, std::unique_ptr<Transport> transport)
+    : config_(std::move(config)),
+      trace_(std::move(trace)),
+      credentials_(config_.user),
+      transport_(transport ? std::move(transport) : http_transport(config_)) {}
 
 Response Api::exchange(const Request& request, const Context& context,
                        const std::function<Response(const CredentialPtr&)>& attempt) {
@@ -100,22 +102,8 @@ Response Api::exchange(const Request& request, const Context& context,
 }
 
 Response Api::send(const Request& request, const Context& context) {
-  return exchange(request, context, [&](const CredentialPtr& credential) {
-    std::unique_ptr<HttpConnection> connection;
-    {
-      const std::lock_guard lock(mutex_);
-      std::erase_if(idle_, [&](const auto& old) { return old->credential() != credential; });
-      if (!idle_.empty()) {
-        connection = std::move(idle_.back());
-        idle_.pop_back();
-      }
-    }
-    if (!connection) connection = std::make_unique<HttpConnection>(config_, credential);
-    Response response = connection->send(request, context);
-    const std::lock_guard lock(mutex_);
-    if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(connection));
-    return response;
-  });
+  return exchange(request, context,
+                  [&](const CredentialPtr& credential) { return transport_->send(request, credential, context); });
 }
 
 void Api::refuse(const Request& request, const Response& response) const {
@@ -227,8 +215,7 @@ std::unique_ptr<HttpConnection> Api::upgrade(const std::string& path, const Stri
   const Request request{.path = path};
   std::unique_ptr<HttpConnection> connection;
   const Response response = exchange(request, context, [&](const CredentialPtr& credential) {
-    connection = std::make_unique<HttpConnection>(config_, credential);
-    return connection->upgrade(path, headers, context);
+    return transport_->upgrade(path, headers, credential, context, connection);
   });
   if (response.status == 400 && contains(lowercase(response.body), "upgrade request required")) {
     throw ApiError(

@@ -2,11 +2,11 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "kube/http.h"
+#include "base/json.h"
+#include "kube/transport.h"
 
 namespace sok::kube {
 
@@ -49,7 +49,8 @@ class Api {
   // Gets one line per request, never with a header or a body.
   using Trace = std::function<void(const std::string&)>;
 
-  explicit Api(Config config, Trace trace = {});
+  // Without a `transport`, it uses HTTP.
+  explicit Api(Config config, Trace trace = {}, std::unique_ptr<Transport> transport = nullptr);
 
   [[nodiscard]] const Config& config() const { return config_; }
   // Runs the login plugin, if there is one, so that a person's typing need not count against a deadline.
@@ -82,8 +83,7 @@ class Api {
   Config config_;
   Trace trace_;
   Credentials credentials_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<HttpConnection>> idle_;
+  std::unique_ptr<Transport> transport_;
 };
 
 }  // namespace sok::kube

@@ -20,7 +20,7 @@ Source choose_source(const Selection& selection) {
   if (!environment("SPARK_ON_K8S_CLIENT_CONFIG").empty()) {
     fail_usage(
         "SPARK_ON_K8S_CLIENT_CONFIG is set but not supported, and ignoring it could pick another cluster; "
-        "unset it and use --kubeconfig or SPARK_ON_K8S_CONFIG_FILE");
+        "unset it and use {kubeconfig} or SPARK_ON_K8S_CONFIG_FILE");
   }
   Source source;
   const std::string in_cluster = lowercase(environment("SPARK_ON_K8S_IN_CLUSTER"));
@@ -102,13 +102,13 @@ Config load_config(const Selection& selection) {
     if (source.forced_in_cluster)
       fail_usage("SPARK_ON_K8S_IN_CLUSTER is set, but this is no pod with a token");
     if (!merged.contexts.empty())
-      fail_usage("the kubeconfig has no current-context; choose one with --context");
+      fail_usage("the kubeconfig has no current-context; choose one with {context}");
     if (!source.files.empty()) fail_usage("the kubeconfig {} has no context", source.files[0].string());
     if (!environment("KUBECONFIG").empty()) {
       fail_usage("no cluster is configured: KUBECONFIG \"{}\" names no file that exists",
                  environment("KUBECONFIG"));
     }
-    fail_usage("no cluster is configured; give --kubeconfig FILE, set KUBECONFIG, or create ~/.kube/config");
+    fail_usage("no cluster is configured; give {kubeconfig FILE}, set KUBECONFIG, or create ~/.kube/config");
   }
   const Entry& context = named_entry(merged.contexts, config.context_name, "context");
   const Entry& cluster = named_entry(merged.clusters, context.text("cluster"), "cluster");

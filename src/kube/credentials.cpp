@@ -41,7 +41,7 @@ Captured run_plugin(const ExecPlugin& plugin, bool interactive, const Context& c
   try {
     return capture(program, interactive ? context.unlimited() : context);
   } catch (const SpawnError& error) {
-    fail(ErrorCode::api, "the kubeconfig's login plugin: {}{}", error.what(),
+    fail(ErrorCode::api, "the kubeconfig's login plugin: {}{}", error.message,
          error.not_found && !plugin.install_hint.empty() ? "\n" + plugin.install_hint : "");
   }
 }

@@ -30,9 +30,9 @@ struct Response {
 // A request that failed: refused with `status`, or lost on the way (status 0).
 class ApiError : public Error {
  public:
-  ApiError(int http_status, bool perhaps_applied, const std::string& message,
+  ApiError(int http_status, bool perhaps_applied, Message words,
            ErrorCode error_code = ErrorCode::api)
-      : Error(error_code, message), status(http_status), may_have_acted(perhaps_applied) {}
+      : Error(error_code, std::move(words)), status(http_status), may_have_acted(perhaps_applied) {}
 
   [[nodiscard]] bool forbidden() const { return status == 403; }
   // True for what a later try may get past: an outage, not a refusal.

@@ -21,13 +21,13 @@ double cores(const std::string& quantity) { return kube::parse_quantity(quantity
 void check_cpu(const ServerConfig& config) {
   const std::string request = config.executor_cpu_request();
   if (cores(request) < 0.001 || cores(request) > cores(config.executor.cpu)) {
-    fail_usage("--conf \"{}={}\": must be a CPU quantity above 0 and no more than --executor-cpu ({})",
+    fail_usage("{conf} \"{}={}\": must be a CPU quantity above 0 and no more than {executor-cpu} ({})",
                kCpuRequestKey, request, config.executor.cpu);
   }
-  const auto check_limit = [](std::string_view role, const std::string& limit, const std::string& requested) {
+  const auto check_limit = [](const std::string& role, const std::string& limit, const std::string& requested) {
     if (!limit.empty() && cores(limit) < cores(requested)) {
-      fail_usage("--{}-cpu-limit \"{}\": is below the {} CPU that the {} requests", role, limit, requested,
-                 role);
+      fail_usage("{} \"{}\": is below the {} CPU that the {} requests", OptionName{role + "-cpu-limit"}, limit,
+                 requested, role);
     }
   };
   check_limit("driver", config.driver.cpu_limit, config.driver.cpu);
@@ -39,17 +39,17 @@ void check_executor_counts(const ServerConfig& config) {
   const std::int64_t initial = config.initial_executors();
   if (!config.dynamic_allocation()) {
     if (initial == 0)
-      fail_usage("--executors \"0\": no query could run; use --min-executors 0 to scale down to none");
+      fail_usage("{executors} \"0\": no query could run; use {min-executors 0} to scale down to none");
     if (!config.allocation_ratio.empty() || config.backlog_timeout || config.sustained_backlog_timeout ||
         config.executor_idle_timeout) {
       fail_usage(
-          "--executor-allocation-ratio, the backlog timeouts and --executor-idle-timeout need "
-          "--min-executors or --max-executors");
+          "{executor-allocation-ratio}, the backlog timeouts and {executor-idle-timeout} need "
+          "{min-executors} or {max-executors}");
     }
   } else if (least > config.most_executors()) {
-    fail_usage("--min-executors \"{}\": is above --max-executors ({})", least, config.most_executors());
+    fail_usage("{min-executors} \"{}\": is above {max-executors} ({})", least, config.most_executors());
   } else if (initial < least || initial > config.most_executors()) {
-    fail_usage("--executors \"{}\": must lie between --min-executors ({}) and --max-executors ({})", initial,
+    fail_usage("{executors} \"{}\": must lie between {min-executors} ({}) and {max-executors} ({})", initial,
                least, config.most_executors());
   }
 }
@@ -57,29 +57,29 @@ void check_executor_counts(const ServerConfig& config) {
 void check_variables(const ServerConfig& config) {
   for (const auto& [name, source] : config.executor.env_from_secrets) {
     if (config.spark_conf.contains("spark.executorEnv." + name)) {
-      fail_usage("--executor-env-from-secret \"{}\": is also set by --conf spark.executorEnv.{}", name, name);
+      fail_usage("{executor-env-from-secret} \"{}\": is also set by {conf} spark.executorEnv.{}", name, name);
     }
   }
   for (const auto& [name, value] : config.env) {
     if (config.driver.env_from_secrets.contains(name) || config.executor.env_from_secrets.contains(name) ||
         config.spark_conf.contains("spark.executorEnv." + name)) {
-      fail_usage("--env \"{}\": is also set from a Secret or by --conf spark.executorEnv.{}", name, name);
+      fail_usage("{env} \"{}\": is also set from a Secret or by {conf} spark.executorEnv.{}", name, name);
     }
   }
 }
 
 void check_gpus(const ServerConfig& config) {
   if (!config.executor_gpus) {
-    if (!config.task_gpus.empty()) fail_usage("--task-gpus \"{}\": needs --executor-gpus", config.task_gpus);
+    if (!config.task_gpus.empty()) fail_usage("{task-gpus} \"{}\": needs {executor-gpus}", config.task_gpus);
     return;
   }
   if (cores(config.task_gpus) > static_cast<double>(*config.executor_gpus)) {
-    fail_usage("--task-gpus \"{}\": is more than --executor-gpus ({})", config.task_gpus,
+    fail_usage("{task-gpus} \"{}\": is more than {executor-gpus} ({})", config.task_gpus,
                *config.executor_gpus);
   }
   for (const auto& [key, value] : config.spark_conf) {
     if (key.starts_with("spark.executor.resource.gpu.") || key == "spark.task.resource.gpu.amount") {
-      fail_usage("--conf \"{}\": is also set by --executor-gpus; use one or the other", key);
+      fail_usage("{conf} \"{}\": is also set by {executor-gpus}; use one or the other", key);
     }
   }
 }
@@ -88,10 +88,10 @@ void check_storage(const ServerConfig& config) {
   std::set<std::string> paths;
   for (const auto& text : config.volumes) {
     if (!paths.insert(parse_volume(text)->path).second)
-      fail_usage("--volume \"{}\": that path is mounted twice", text);
+      fail_usage("{volume} \"{}\": that path is mounted twice", text);
   }
   if (!config.warehouse.empty() && config.spark_conf.contains("spark.sql.warehouse.dir")) {
-    fail_usage("--warehouse \"{}\": is also set by --conf spark.sql.warehouse.dir", redact(config.warehouse));
+    fail_usage("{warehouse} \"{}\": is also set by {conf} spark.sql.warehouse.dir", redact(config.warehouse));
   }
 }
 
@@ -133,13 +133,13 @@ bool is_within(std::string_view path, std::string_view folder) {
 
 void check_consistent(const ServerConfig& config) {
   if (config.image.empty()) {
-    fail_usage("--image is required, such as apache/spark:4.3.0-scala2.13-java21-python3-ubuntu");
+    fail_usage("{image} is required, such as apache/spark:4.3.0-scala2.13-java21-python3-ubuntu");
   }
   if (config.access == "token" && config.token_from_secret.empty()) {
-    fail_usage("--access \"token\": needs --token-from-secret SECRET:KEY");
+    fail_usage("{access} \"token\": needs {token-from-secret SECRET:KEY}");
   }
   if (config.access != "token" && !config.token_from_secret.empty()) {
-    fail_usage("--token-from-secret \"{}\": needs --access token", config.token_from_secret);
+    fail_usage("{token-from-secret}: needs {access token}");
   }
   check_cpu(config);
   check_executor_counts(config);
@@ -148,18 +148,18 @@ void check_consistent(const ServerConfig& config) {
   check_storage(config);
 }
 
-Strings literal_credentials(const ServerConfig& config) {
-  Strings found;
-  for (const auto& [flag, values] : {std::pair{"--conf ", &config.spark_conf}, {"--env ", &config.env}}) {
+std::vector<Message> literal_credentials(const ServerConfig& config) {
+  std::vector<Message> found;
+  for (const auto& [option, values] : {std::pair{"conf", &config.spark_conf}, {"env", &config.env}}) {
     for (const auto& [key, value] : *values) {
       // These name a class or a file, or switch a feature.
       const std::string lower = lowercase(key);
       const bool harmless = value.empty() || value == "true" || value == "false" || value.starts_with('/') ||
                             lower.ends_with("provider") || lower.ends_with(".type");
-      if ((names_credential(key) && !harmless) || redact(value) != value) found.push_back(flag + key);
+      if ((names_credential(key) && !harmless) || redact(value) != value) found.push_back(phrase("{} {}", OptionName{option}, key));
     }
   }
-  if (redact(config.warehouse) != config.warehouse) found.emplace_back("--warehouse");
+  if (redact(config.warehouse) != config.warehouse) found.emplace_back(OptionName{"warehouse"});
   return found;
 }
 

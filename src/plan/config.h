@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/message.h"
 #include "base/text.h"
 
 namespace sok::plan {
@@ -22,7 +23,7 @@ struct RoleConfig {
   Json pod_patch;
 };
 
-// A server's settings, each already checked. options.cpp declares their flags and keys.
+// A server's settings, each already checked. settings.cpp declares their flags and keys.
 struct ServerConfig {
   std::string image;
   std::string server_jar;
@@ -84,6 +85,6 @@ bool is_within(std::string_view path, std::string_view folder);
 void check_consistent(const ServerConfig& config);
 
 // The --conf keys, variables and so on whose literal value looks like a credential.
-Strings literal_credentials(const ServerConfig& config);
+std::vector<Message> literal_credentials(const ServerConfig& config);
 
 }  // namespace sok::plan

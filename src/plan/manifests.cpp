@@ -72,7 +72,7 @@ Manifests build_manifests(const ServerConfig& config, const std::string& app_id)
   manifests.driver = driver_pod(config, app_id, manifests.executor_template);
   if (dump(at(manifests.driver, "metadata/annotations")).size() > (256 << 10)) {
     fail_usage(
-        "--annotation, --env and --executor-pod-patch together are over the 256 KiB that a pod's annotations "
+        "{annotation}, {env} and {executor-pod-patch} together are over the 256 KiB that a pod's annotations "
         "hold");
   }
   if (uses_template_map(config)) {

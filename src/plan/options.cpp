@@ -19,7 +19,7 @@ const Setting* find_setting(const std::string& key) {
 
 // Runs `read`, and turns its complaint into an error that names the origin and the value.
 template <typename Read>
-Json blame(const std::string& origin, const std::string& shown, const Read& read) {
+Json blame(const Message& origin, const std::string& shown, const Read& read) {
   try {
     return read();
   } catch (const values::Invalid& invalid) {
@@ -36,14 +36,14 @@ std::string shown_value(const Setting& setting, const Json& value) {
 
 // `origin` gets the key or position of the element at fault, or nothing for the whole value.
 Json read_setting(const Setting& setting, const Json& value,
-                  const std::function<std::string(const std::string&)>& origin) {
+                  const std::function<Message(const std::string&)>& origin, bool from_yaml = false) {
   if (setting.shape != Shape::list && setting.shape != Shape::mapping) {
     return blame(origin(""), shown_value(setting, value), [&] { return setting.read(value); });
   }
   const bool is_list = setting.shape == Shape::list;
   if (is_list ? !value.is_array() : !value.is_object()) {
-    fail_usage("{}: must be a {}", origin(""),
-               is_list ? "list, with one `- item` a line" : "mapping, with one `key: value` a line");
+    const char* layout = is_list ? ", with one `- item` a line" : ", with one `key: value` a line";
+    fail_usage("{}: must be a {}{}", origin(""), is_list ? "list" : "mapping", from_yaml ? layout : "");
   }
   if (value.size() > kMaxEntries)
     fail_usage("{}: has more than the limit of {} entries", origin(""), kMaxEntries);
@@ -69,10 +69,10 @@ Json mapping_from_flags(const Setting& setting, const Strings& arguments) {
     const auto pair = cut(argument, '=');
     // What follows a space or colon may be the value, and so a credential.
     if (!pair)
-      fail_usage("{} \"{}\": must be {}", setting.flag, shorten(argument, argument.find_first_of(" :")),
+      fail_usage("{} \"{}\": must be {}", setting.option(), shorten(argument, argument.find_first_of(" :")),
                  setting.placeholder);
     if (mapping.contains(pair->first) && mapping[pair->first] != pair->second) {
-      fail_usage("{} \"{}\": is given twice, with different values", setting.flag, pair->first);
+      fail_usage("{} \"{}\": is given twice, with different values", setting.option(), pair->first);
     }
     mapping[pair->first] = pair->second;
   }
@@ -101,19 +101,39 @@ Json& nested(Json& root, const std::string& key) { return root[Json::json_pointe
 
 }  // namespace
 
-ServerOptions ServerOptions::from_document(const Document& document) {
+void ServerOptions::read_document(const Document& document) {
   if (!document.root.is_object() && !document.root.is_null()) {
     fail_usage("{}: must be a mapping of server options, such as `image: NAME`", document.source);
   }
+  read_mapping(document, document.root, "");
+}
+
+ServerOptions ServerOptions::from_document(const Document& document) {
   ServerOptions options;
-  options.read_mapping(document, document.root, "");
+  options.read_document(document);
   return options;
 }
 
 ServerOptions ServerOptions::from_file(const Path& path) {
-  ServerOptions options = from_document(read_yaml(path, "the server file"));
+  ServerOptions options;
   options.from_file_ = true;
+  options.read_document(read_yaml(path, "the server file"));
   return options;
+}
+
+ServerOptions ServerOptions::from_keywords(Json keywords, const std::string& source) {
+  for (const Setting& setting : settings()) {
+    const auto path = cut(setting.key, '/');
+    if (!path || !keywords.contains(setting.keyword())) continue;
+    const Json value = keywords[setting.keyword()];
+    keywords.erase(setting.keyword());
+    if (value.is_null()) continue;
+    Json& group = keywords[path->first];
+    if (!group.is_null() && (!group.is_object() || !member(group, path->second).is_null()))
+      fail_usage("{} is also set by {}; give one of them", setting.keyword(), path->first);
+    group[path->second] = value;
+  }
+  return from_document({keywords, source});
 }
 
 void ServerOptions::read_mapping(const Document& document, const Json& mapping, const std::string& prefix) {
@@ -132,7 +152,7 @@ void ServerOptions::read_mapping(const Document& document, const Json& mapping, 
               ? read_yaml(Path(document.source).parent_path() / scalar_text(entry.value()), "the pod patch")
                     .root
               : entry.value(),
-          origin);
+          origin, from_file_);
     } else if (std::any_of(settings().begin(), settings().end(),
                            [&](const Setting& s) { return s.key.starts_with(key + "/"); })) {
       if (!entry.value().is_object() && !entry.value().is_null())
@@ -150,7 +170,7 @@ void ServerOptions::set_flag(const Setting& setting, const Strings& arguments) {
   if (setting.shape == Shape::mapping) value = mapping_from_flags(setting, arguments);
   if (setting.shape == Shape::file) value = read_yaml(arguments.back(), "the pod patch").root;
   values_[setting.key] =
-      read_setting(setting, value, [&](const std::string& /*element*/) { return setting.flag; });
+      read_setting(setting, value, [&](const std::string& /*element*/) { return setting.option(); });
 }
 
 void ServerOptions::set(const std::string& key, const std::string& value) {
@@ -196,7 +216,7 @@ ServerOptions ServerOptions::succeeding(const ServerOptions& stored) const {
   return next;
 }
 
-Strings ServerOptions::changes_to(const ServerOptions& running) const {
+std::vector<Message> ServerOptions::changes_to(const ServerOptions& running) const {
   ServerOptions wanted = running;
   wanted.overlay(*this);
   // Whoever takes `access` out of a file must not be left with an open server unawares.
@@ -206,11 +226,11 @@ Strings ServerOptions::changes_to(const ServerOptions& running) const {
   const auto show = [](const Json& value) {
     return value.empty() ? "none" : shorten(scalar_text(redact_fields(value)), 200);
   };
-  Strings changes;
+  std::vector<Message> changes;
   for (const Setting& setting : settings()) {
     const bool given = values_.contains(setting.key) || setting.key == "access";
     if (!given || same_value(at(before, setting.key), at(after, setting.key))) continue;
-    changes.push_back(fmt::format("{}: {} -> {}", setting.flag, show(at(before, setting.key)),
+    changes.push_back(phrase("{}: {} -> {}", setting.option(), show(at(before, setting.key)),
                                   show(at(after, setting.key))));
   }
   return changes;

@@ -11,10 +11,11 @@ namespace sok::plan {
 // The settings that someone gave explicitly, checked and in normal form.
 class ServerOptions {
  public:
-  // From a server file, a stored server or the SDK. A pod patch may name a file beside the document.
+  // In each of these, a pod patch may name a file beside the document.
   static ServerOptions from_document(const Document& document);
-
   static ServerOptions from_file(const Path& path);
+  // The SDK's, where a nested setting may also go by its keyword. `source` names them in errors.
+  static ServerOptions from_keywords(Json keywords, const std::string& source);
 
   // `arguments` holds one entry for each time that the flag was given.
   void set_flag(const Setting& setting, const Strings& arguments);
@@ -23,6 +24,7 @@ class ServerOptions {
   // Mappings merge by key; any other setting is replaced.
   void overlay(const ServerOptions& winner);
 
+  [[nodiscard]] bool empty() const { return values_.empty(); }
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Json to_json() const;
   // Fills in the defaults, and checks the settings against each other.
@@ -31,9 +33,10 @@ class ServerOptions {
   // so what was taken out of it is gone; flags alone change only what they name.
   [[nodiscard]] ServerOptions succeeding(const ServerOptions& stored) const;
   // One line for each setting that these options would change on `running`.
-  [[nodiscard]] Strings changes_to(const ServerOptions& running) const;
+  [[nodiscard]] std::vector<Message> changes_to(const ServerOptions& running) const;
 
  private:
+  void read_document(const Document& document);
   void read_mapping(const Document& document, const Json& mapping, const std::string& prefix);
   [[nodiscard]] ServerConfig with_defaults() const;
 

@@ -62,7 +62,7 @@ void check_containers(const Json& before, const Json& after) {
                    text_at(ours, "name"));
       }
       for (const Json& port : member(container, "ports")) {
-        if (port.contains("hostPort")) fail_usage("it opens a hostPort, which gets around --access");
+        if (port.contains("hostPort")) fail_usage("it opens a hostPort, which gets around {access}");
       }
     }
   }
@@ -71,13 +71,13 @@ void check_containers(const Json& before, const Json& after) {
     if (!member(theirs, list).is_array() && !member(theirs, list).is_null())
       fail_usage("{} must be a list", list);
   }
-  keep_fields(ours, theirs, {"image", "imagePullPolicy"}, "which has a flag of its own");
+  keep_fields(ours, theirs, {"image", "imagePullPolicy"}, "which has an option of its own");
   keep_fields(ours, theirs, {"command", "args", "terminationMessagePath"},
               "which carries the server's settings");
   keep_fields(ours, theirs,
               {"resources/requests/cpu", "resources/requests/memory", "resources/limits/cpu",
                "resources/limits/memory"},
-              "which Spark must know of; use the CPU and memory flags");
+              "which Spark must know of; use the CPU and memory options");
   keep_entries(member(ours, "env"), member(theirs, "env"), "name", "variable", is_reserved_variable);
   keep_entries(
       member(ours, "volumeMounts"), member(theirs, "volumeMounts"), "mountPath", "mount",
@@ -91,22 +91,22 @@ void check_containers(const Json& before, const Json& after) {
 
 }  // namespace
 
-Json apply_pod_patch(const Json& pod, const Json& patch, std::string_view flag) {
+Json apply_pod_patch(const Json& pod, const Json& patch, const OptionName& option) {
   if (patch.is_null()) return pod;
   try {
     Json patched = kube::patch_pod(pod, patch);
     check_metadata(pod, patched);
     check_containers(pod, patched);
     if (at(patched, "spec/hostNetwork") == true)
-      fail_usage("it sets hostNetwork, which gets around --access");
+      fail_usage("it sets hostNetwork, which gets around {access}");
     keep_fields(pod, patched, {"spec/restartPolicy"}, "but a restarted Spark would have lost every session");
     keep_fields(pod, patched, {"spec/serviceAccountName", "spec/serviceAccount"},
-                "which has a flag of its own");
+                "which has an option of its own");
     keep_entries(at(pod, "spec/volumes"), at(patched, "spec/volumes"), "name", "volume",
                  [](std::string_view name) { return name.starts_with("spark-on-k8s-"); });
     return patched;
   } catch (const Error& error) {
-    fail_usage("{}: {}", flag, error.what());
+    fail_usage("{}: {}", option, error.message);
   }
 }
 

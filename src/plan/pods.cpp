@@ -114,13 +114,15 @@ void guard_writes(const ServerConfig& config, Json& driver, const Json& executor
     if (Json::diff(on_executors[path], source).empty()) shared.push_back(path);
   }
   if (!shared.empty()) add_variable(driver, "SPARK_ON_K8S_SHARED_PATHS", join(shared, ":"));
-  const std::string warehouse = config.warehouse.substr(config.warehouse.starts_with("file:") ? 5 : 0);
-  if (warehouse.starts_with('/') && std::none_of(shared.begin(), shared.end(), [&](const auto& path) {
-        return is_within(warehouse, path);
-      })) {
-    fail_usage("--warehouse \"{}\": is local to each pod, so rows would be lost; put it on a --volume",
-               config.warehouse);
-  }
+  const auto require_shared = [&](const Message& option, const std::string& location) {
+    const std::string path = location.substr(location.starts_with("file:") ? 5 : 0);
+    if (path.starts_with('/') &&
+        std::ranges::none_of(shared, [&](const auto& mount) { return is_within(path, mount); })) {
+      fail_usage("{} \"{}\": is local to each pod, so rows would be lost; put it on a {volume}", option, location);
+    }
+  };
+  require_shared(OptionName{"warehouse"}, config.warehouse);
+  require_shared(phrase("{conf} spark.checkpoint.dir"), config.conf("spark.checkpoint.dir"));
 }
 
 Json driver_arguments(const ServerConfig& config, const std::string& app_id) {
@@ -198,7 +200,7 @@ Json executor_template(const ServerConfig& config, const std::string& app_id) {
     add_variable(pod, "SPARK_ON_K8S_GPU_COUNT", std::to_string(*config.executor_gpus));
   }
   add_bootstrap(pod, driver::executor_bootstrap_script(), files);
-  return apply_pod_patch(pod, config.executor.pod_patch, "--executor-pod-patch");
+  return apply_pod_patch(pod, config.executor.pod_patch, {"executor-pod-patch"});
 }
 
 Json driver_pod(const ServerConfig& config, const std::string& app_id, const Json& executor) {
@@ -230,7 +232,7 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
                                    : annotation_file(pod, "executor.json", dump(executor));
   add_bootstrap(pod, driver::driver_bootstrap_script(), Json::array({template_source}));
 
-  pod = apply_pod_patch(pod, config.driver.pod_patch, "--driver-pod-patch");
+  pod = apply_pod_patch(pod, config.driver.pod_patch, {"driver-pod-patch"});
   guard_writes(config, pod, executor);
   return pod;
 }

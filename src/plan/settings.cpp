@@ -18,8 +18,8 @@ std::vector<Setting> declare_settings() {
     {"Server", "--namespace", "namespace", "NAME", "The namespace (default: the context's)", SLOT(namespace_name), namespace_name},
     {"Server", "--name", "app_name", "NAME", "The start of the application ID", SLOT(app_name), app_name},
     {"Server", "--service-account", "service_account", "NAME", "The driver's service account", SLOT(service_account), object_name},
-    {"Server", "--executor-service-account", "executor_service_account", "NAME", "The executors' service account (default: the driver's)", SLOT(executor_service_account), object_name},
-    {"Server", "--port", "port", "PORT", "The Connect port in the pod", SLOT(port), port},
+    {"Server", "--executor-service-account", "executor_service_account", "NAME", "The executors' service account (default: the driver's, without its API token)", SLOT(executor_service_account), object_name},
+    {"Server", "--port", "port", "PORT", "The Connect port in the pod; not 4040, 7077 or 7079", SLOT(port), port},
     {"Server", "--image-pull-policy", "image_pull_policy", "POLICY", "IfNotPresent, Always or Never", SLOT(image_pull_policy), pull_policy},
     {"Server", "--image-pull-secret", "image_pull_secrets", "NAME", "A Secret for a private registry", SLOT(image_pull_secrets), object_name, list},
     {"Server", "--conf", "spark_conf", "KEY=VALUE", "A Spark setting", SLOT(spark_conf), any_text, mapping, check_conf_key},
@@ -33,7 +33,7 @@ std::vector<Setting> declare_settings() {
 
     {"Resources", "--driver-cpu", "driver_resources/cpu", "CPUS", "The driver's CPU request", SLOT(driver.cpu), cpu},
     {"Resources", "--driver-cpu-limit", "driver_cpu_limit", "CPUS", "A CPU limit, where the namespace demands one; it slows start-up", SLOT(driver.cpu_limit), cpu},
-    {"Resources", "--driver-memory", "driver_resources/memory", "SIZE", "The driver's heap, in MiB or as 4g", SLOT(driver.memory), heap},
+    {"Resources", "--driver-memory", "driver_resources/memory", "SIZE", "The driver's heap, in MiB or as 4g; at least 450", SLOT(driver.memory), heap},
     {"Resources", "--driver-memory-overhead", "driver_resources/memory_overhead", "SIZE", "The driver's memory beyond the heap", SLOT(driver.memory_overhead), memory},
     {"Resources", "--driver-scratch", "driver_scratch", "SIZE", "The node's disk space that the driver gets", SLOT(driver.scratch), scratch},
     {"Resources", "--executor-cpu", "executor_resources/cpu", "N", "Cores, and so parallel tasks, per executor", SLOT(executor.cpu), whole_cpu},
@@ -42,22 +42,22 @@ std::vector<Setting> declare_settings() {
     {"Resources", "--executor-memory-overhead", "executor_resources/memory_overhead", "SIZE", "Each executor's memory beyond the heap, which Python uses", SLOT(executor.memory_overhead), memory},
     {"Resources", "--executor-scratch", "executor_scratch", "SIZE", "The node's disk space that each executor gets, for shuffles and spills", SLOT(executor.scratch), scratch},
     {"Resources", "--executor-gpus", "executor_gpus", "N", "GPUs per executor", SLOT(executor_gpus), integer<1, 64>},
-    {"Resources", "--task-gpus", "task_gpus", "N", "GPUs per task, or a share such as 0.25 (default: 1)", SLOT(task_gpus), task_gpus},
+    {"Resources", "--task-gpus", "task_gpus", "N", "GPUs per task, or a share of at most 0.5 (default: 1)", SLOT(task_gpus), task_gpus},
     {"Resources", "--gpu-vendor", "gpu_vendor", "DOMAIN", "The vendor in the resource name DOMAIN/gpu", SLOT(gpu_vendor), object_name},
 
     {"Executors", "--executors", "executor_instances/initial", "N", "How many executors to start with (default: 2)", SLOT(executors), integer<0, 10000>},
-    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many", SLOT(min_executors), integer<0, 10000>},
+    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many (default: 0)", SLOT(min_executors), integer<0, 10000>},
     {"Executors", "--max-executors", "executor_instances/max", "N", "Scale with the load, up to this many (default: 10)", SLOT(max_executors), integer<1, 10000>},
     {"Executors", "--executor-idle-timeout", "executor_instances/idle_timeout", "TIME", "Give back an executor that is idle this long (default: 60s)", SLOT(executor_idle_timeout), seconds},
-    {"Executors", "--executor-allocation-ratio", "executor_instances/executor_allocation_ratio", "RATIO", "Ask for this share of the executors that waiting tasks could use", SLOT(allocation_ratio), ratio},
-    {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long", SLOT(backlog_timeout), seconds},
+    {"Executors", "--executor-allocation-ratio", "executor_instances/executor_allocation_ratio", "RATIO", "Ask for this share of the executors that waiting tasks could use (default: 1)", SLOT(allocation_ratio), ratio},
+    {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long (default: 1s)", SLOT(backlog_timeout), seconds},
     {"Executors", "--sustained-scheduler-backlog-timeout", "executor_instances/sustained_scheduler_backlog_timeout", "TIME", "The same for each further step", SLOT(sustained_backlog_timeout), seconds},
 
-    {"Data and variables", "--volume", "volumes", "CLAIM:/PATH[:ro]", "Mount a PersistentVolumeClaim in every pod", SLOT(volumes), volume, list},
+    {"Data and variables", "--volume", "volumes", "CLAIM:/PATH[:ro]", "Mount a ReadWriteMany claim in every pod", SLOT(volumes), volume, list},
     {"Data and variables", "--warehouse", "warehouse", "URL", "Where tables keep their data: an object store, or a path on a volume", SLOT(warehouse), warehouse},
     {"Data and variables", "--image-warehouse", "image_warehouse", "", "The image sets up its own warehouse or metastore", SLOT(image_warehouse), boolean, toggle},
     {"Data and variables", "--allow-local-writes", "allow_local_writes", "", "Let queries write to paths that are not known to be shared", SLOT(allow_local_writes), boolean, toggle},
-    {"Data and variables", "--env", "env", "NAME=VALUE", "A variable for every pod", SLOT(env), any_text, mapping, check_variable_name},
+    {"Data and variables", "--env", "env", "NAME=VALUE", "A variable for every pod, which whoever may read pods can see", SLOT(env), any_text, mapping, check_variable_name},
     {"Data and variables", "--driver-env-from-secret", "driver_env_from_secrets", "NAME=SECRET:KEY", "A driver variable taken from a Secret", SLOT(driver.env_from_secrets), secret_key, mapping, check_variable_name},
     {"Data and variables", "--executor-env-from-secret", "executor_env_from_secrets", "NAME=SECRET:KEY", "An executor variable taken from a Secret", SLOT(executor.env_from_secrets), secret_key, mapping, check_variable_name},
 
@@ -92,6 +92,15 @@ void assign_slot(T* field, const Json& value) {
 
 }  // namespace
 
+std::string Setting::help_with_default() const {
+  const std::string usual = shape == Shape::single ? scalar_text(get(ServerConfig())) : "";
+  return usual.empty() ? help : help + " (default: " + usual + ")";
+}
+
+std::string Setting::dotted_key() const { return replace_all(key, "/", "."); }
+
+std::string Setting::keyword() const { return contains(key, "/") ? replace_all(option().name, "-", "_") : key; }
+
 Json Setting::get(const ServerConfig& config) const {
   ServerConfig copy = config;
   return std::visit([](const auto* field) { return slot_value(field); }, slot(copy));
@@ -104,6 +113,11 @@ void Setting::set(ServerConfig& config, const Json& value) const {
 const std::vector<Setting>& settings() {
   static const std::vector<Setting> kAll = declare_settings();
   return kAll;
+}
+
+const Setting* setting_of(const OptionName& option) {
+  const auto found = std::ranges::find(settings(), "--" + option.name, &Setting::flag);
+  return found == settings().end() ? nullptr : &*found;
 }
 
 }  // namespace sok::plan

@@ -25,10 +25,19 @@ struct Setting {
   Shape shape = Shape::single;
   void (*check_key)(const std::string&) = nullptr;
 
+  [[nodiscard]] OptionName option() const { return {flag.substr(2)}; }
+  [[nodiscard]] bool repeatable() const { return shape == Shape::list || shape == Shape::mapping; }
+  [[nodiscard]] std::string help_with_default() const;
+  // Its key, with a dot where it lies in a mapping.
+  [[nodiscard]] std::string dotted_key() const;
+  // In `spark_on_k8s.session()`, where a nested setting goes by its flag's name.
+  [[nodiscard]] std::string keyword() const;
   [[nodiscard]] Json get(const ServerConfig& config) const;
   void set(ServerConfig& config, const Json& value) const;
 };
 
 const std::vector<Setting>& settings();
+// Null if the option is no server setting.
+const Setting* setting_of(const OptionName& option);
 
 }  // namespace sok::plan

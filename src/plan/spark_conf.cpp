@@ -9,14 +9,14 @@
 namespace sok::plan {
 namespace {
 
-// A key that ends in * stands for all that start with it. The first match gives the flag to use.
+// A key that ends in * stands for all that start with it. The first match gives the option to use.
 const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = {
     {"spark.master", ""},
     {"spark.remote", ""},
     {"spark.api.mode", ""},
     {"spark.submit.deployMode", ""},
-    {"spark.app.id", "--name"},
-    {"spark.app.name", "--name"},
+    {"spark.app.id", "{name}"},
+    {"spark.app.name", "{name}"},
     {"spark.sparkOnK8s.*", ""},
     {"spark.driver.host", ""},
     {"spark.driver.bindAddress", ""},
@@ -24,49 +24,49 @@ const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = 
     {"spark.driver.blockManager.port", ""},
     {"spark.blockManager.port", ""},
     {"spark.ui.port", ""},
-    {"spark.connect.grpc.binding.port", "--port"},
-    {"spark.connect.grpc.port.*", "--port"},
-    {"spark.connect.grpc.binding.*", "--access"},
-    {"spark.connect.authenticate.*", "--access token with --token-from-secret"},
+    {"spark.connect.grpc.binding.port", "{port}"},
+    {"spark.connect.grpc.port.*", "{port}"},
+    {"spark.connect.grpc.binding.*", "{access}"},
+    {"spark.connect.authenticate.*", "{access token} with {token-from-secret}"},
     {"spark.authenticate", ""},
     {"spark.authenticate.secret*", ""},
-    {"spark.driver.cores", "--driver-cpu"},
-    {"spark.driver.memory", "--driver-memory"},
-    {"spark.driver.memoryOverhead*", "--driver-memory-overhead"},
-    {"spark.driver.minMemoryOverhead", "--driver-memory-overhead"},
+    {"spark.driver.cores", "{driver-cpu}"},
+    {"spark.driver.memory", "{driver-memory}"},
+    {"spark.driver.memoryOverhead*", "{driver-memory-overhead}"},
+    {"spark.driver.minMemoryOverhead", "{driver-memory-overhead}"},
     {"spark.driver.resource.*", ""},
-    {"spark.executor.cores", "--executor-cpu"},
-    {"spark.executor.memory", "--executor-memory"},
-    {"spark.executor.memoryOverhead*", "--executor-memory-overhead"},
-    {"spark.executor.minMemoryOverhead", "--executor-memory-overhead"},
-    {"spark.executor.instances", "--executors"},
-    {"spark.dynamicAllocation.*", "--min-executors and --max-executors"},
-    {"spark.kubernetes.namespace", "--namespace"},
-    {"spark.kubernetes.container.image", "--image"},
-    {"spark.kubernetes.container.image.pullPolicy", "--image-pull-policy"},
-    {"spark.kubernetes.container.image.pullSecrets", "--image-pull-secret"},
-    {"spark.kubernetes.authenticate.executor.serviceAccountName", "--executor-service-account"},
-    {"spark.kubernetes.authenticate.*", "--service-account"},
-    {"spark.kubernetes.node.selector.*", "--driver-node-selector and --executor-node-selector"},
-    {"spark.kubernetes.memoryOverheadFactor", "--executor-memory-overhead"},
-    {"spark.kubernetes.driverEnv.*", "--env"},
-    {"spark.kubernetes.driver.request.cores", "--driver-cpu"},
-    {"spark.kubernetes.driver.limit.cores", "--driver-cpu-limit"},
-    {"spark.kubernetes.driver.node.selector.*", "--driver-node-selector"},
-    {"spark.kubernetes.driver.secretKeyRef.*", "--driver-env-from-secret"},
-    {"spark.kubernetes.driver.label.*", "--label"},
-    {"spark.kubernetes.driver.annotation.*", "--annotation"},
-    {"spark.kubernetes.driver.volumes.*", "--volume or --driver-pod-patch"},
+    {"spark.executor.cores", "{executor-cpu}"},
+    {"spark.executor.memory", "{executor-memory}"},
+    {"spark.executor.memoryOverhead*", "{executor-memory-overhead}"},
+    {"spark.executor.minMemoryOverhead", "{executor-memory-overhead}"},
+    {"spark.executor.instances", "{executors}"},
+    {"spark.dynamicAllocation.*", "{min-executors} and {max-executors}"},
+    {"spark.kubernetes.namespace", "{namespace}"},
+    {"spark.kubernetes.container.image", "{image}"},
+    {"spark.kubernetes.container.image.pullPolicy", "{image-pull-policy}"},
+    {"spark.kubernetes.container.image.pullSecrets", "{image-pull-secret}"},
+    {"spark.kubernetes.authenticate.executor.serviceAccountName", "{executor-service-account}"},
+    {"spark.kubernetes.authenticate.*", "{service-account}"},
+    {"spark.kubernetes.node.selector.*", "{driver-node-selector} and {executor-node-selector}"},
+    {"spark.kubernetes.memoryOverheadFactor", "{executor-memory-overhead}"},
+    {"spark.kubernetes.driverEnv.*", "{env}"},
+    {"spark.kubernetes.driver.request.cores", "{driver-cpu}"},
+    {"spark.kubernetes.driver.limit.cores", "{driver-cpu-limit}"},
+    {"spark.kubernetes.driver.node.selector.*", "{driver-node-selector}"},
+    {"spark.kubernetes.driver.secretKeyRef.*", "{driver-env-from-secret}"},
+    {"spark.kubernetes.driver.label.*", "{label}"},
+    {"spark.kubernetes.driver.annotation.*", "{annotation}"},
+    {"spark.kubernetes.driver.volumes.*", "{volume} or {driver-pod-patch}"},
     // Spark does not make the driver's pod, so it would pass over the rest of these in silence.
-    {"spark.kubernetes.driver.*", "--driver-pod-patch"},
-    {"spark.kubernetes.executor.container.image", "--image"},
-    {"spark.kubernetes.executor.limit.cores", "--executor-cpu-limit"},
-    {"spark.kubernetes.executor.node.selector.*", "--executor-node-selector"},
-    {"spark.kubernetes.executor.secretKeyRef.*", "--executor-env-from-secret"},
-    {"spark.kubernetes.executor.label.*", "--label"},
-    {"spark.kubernetes.executor.annotation.*", "--annotation"},
-    {"spark.kubernetes.executor.volumes.*", "--volume or --executor-pod-patch"},
-    {"spark.kubernetes.executor.podTemplate*", "--executor-pod-patch"},
+    {"spark.kubernetes.driver.*", "{driver-pod-patch}"},
+    {"spark.kubernetes.executor.container.image", "{image}"},
+    {"spark.kubernetes.executor.limit.cores", "{executor-cpu-limit}"},
+    {"spark.kubernetes.executor.node.selector.*", "{executor-node-selector}"},
+    {"spark.kubernetes.executor.secretKeyRef.*", "{executor-env-from-secret}"},
+    {"spark.kubernetes.executor.label.*", "{label}"},
+    {"spark.kubernetes.executor.annotation.*", "{annotation}"},
+    {"spark.kubernetes.executor.volumes.*", "{volume} or {executor-pod-patch}"},
+    {"spark.kubernetes.executor.podTemplate*", "{executor-pod-patch}"},
     // These decide which cluster has the executors, how they are named and owned, and whom they dial.
     {"spark.kubernetes.context", ""},
     {"spark.kubernetes.submitInDriver", ""},
@@ -195,11 +195,11 @@ void check_conf_key(const std::string& key) {
         "the key must start with spark. and hold no spaces; Hadoop's keys go under spark.hadoop."};
   }
   if (std::ranges::find(kFreeDriverKeys, key) != kFreeDriverKeys.end()) return;
-  for (const auto& [pattern, flag] : kManagedKeys) {
+  for (const auto& [pattern, instead] : kManagedKeys) {
     if (pattern.ends_with('*') ? !key.starts_with(pattern.substr(0, pattern.size() - 1)) : key != pattern)
       continue;
-    throw values::Invalid{flag.empty() ? "this setting is managed for you and cannot be changed"
-                                       : fmt::format("this setting is managed for you; use {}", flag)};
+    throw values::Invalid{instead.empty() ? "this setting is managed for you and cannot be changed"
+        : "this setting is managed for you; use " + Message::from_pattern(instead)};
   }
 }
 

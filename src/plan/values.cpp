@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kMaxValueBytes = 32 << 10;
 constexpr std::int64_t kMaxSeconds = 2'592'000;
 
-void expect(bool condition, const std::string& reason) {
+void expect(bool condition, const Message& reason) {
   if (!condition) throw Invalid{reason};
 }
 
@@ -30,7 +30,7 @@ std::string text(const Json& value) {
   return result;
 }
 
-Json text_that(const Json& value, bool (*holds)(std::string_view), const std::string& reason) {
+Json text_that(const Json& value, bool (*holds)(std::string_view), const Message& reason) {
   expect(holds(text(value)), reason);
   return text(value);
 }
@@ -124,8 +124,8 @@ Json cpu(const Json& value) {
 Json whole_cpu(const Json& value) {
   const auto cores = parse_integer(text(value));
   expect(cores && *cores >= 1 && *cores <= 1024,
-         "must be a whole number from 1 to 1024; to request less, add --conf "
-         "spark.kubernetes.executor.request.cores=500m");
+         phrase("must be a whole number from 1 to 1024; to request less, add "
+                "{conf spark.kubernetes.executor.request.cores=500m}"));
   return std::to_string(*cores);
 }
 
@@ -217,7 +217,7 @@ Json volume(const Json& value) {
 Json warehouse(const Json& value) {
   return text_that(
       value, [](std::string_view uri) { return uri.starts_with('/') || contains(uri, ":/"); },
-      "must be a URL such as s3a://bucket/tables, or an absolute path on a --volume");
+      phrase("must be a URL such as s3a://bucket/tables, or an absolute path on a {volume}"));
 }
 
 Json toleration(const Json& value) {

@@ -3,12 +3,13 @@
 #include <string>
 
 #include "base/json.h"
+#include "base/message.h"
 
 // Each reader checks one value of a setting and gives its normal form, or throws Invalid.
 namespace sok::plan::values {
 
 struct Invalid {
-  std::string reason;
+  Message reason;
 };
 
 std::int64_t integer_between(const Json& value, std::int64_t least, std::int64_t most);

@@ -5,20 +5,23 @@
 
 namespace sok::server {
 
-Link::Link(kube::Api& api, const Handle& handle, const Json& driver, LinkOptions options, Progress& progress)
-    : progress_(&progress) {
+Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptions options, Progress& progress)
+    : progress_(progress) {
+  if (options.given_route) {
+    target_ = *options.given_route;
+    return;
+  }
   const std::string access = diagnosis::access_mode(driver);
   if (access == "token") target_.token = spark::read_token(options.token_variable);
   const auto open = [&](std::optional<kube::Tunnel>& tunnel, int port, kube::Listener listener) {
-    const Run& run = handle.run;
-    tunnel.emplace(api, kube::PodPort{run.namespace_name, run.driver_pod, run.driver_uid, port},
+    const Driver& pod = server.driver;
+    tunnel.emplace(api, kube::PodPort{pod.namespace_name, pod.pod, pod.uid, port},
                    std::move(listener), [this](const Error& error) { on_failure(error); });
   };
   if (options.prefer_direct && api.config().in_cluster && access != "tunnel") {
-    target_.address = handle.service_address();
+    target_.address = server.service_address();
   } else {
-    if (!options.connect_listener) options.connect_listener = kube::listen_on_loopback(0);
-    open(connect_, handle.port, std::move(options.connect_listener.value()));
+    open(connect_, server.port, std::move(options.connect_listener.value()));
     target_.address = {"127.0.0.1", connect_->port()};
   }
   if (options.ui_listener) open(ui_, plan::kUiPort, std::move(*options.ui_listener));
@@ -44,7 +47,7 @@ void Link::on_failure(const Error& error) {
   // A client retries several times a second during an outage.
   if (reporting_ && now - last_report_ > 30s) {
     last_report_ = now;
-    progress_->warning(
+    progress_.warning(
         "tunnel_interrupted",
         "a connection was not forwarded; the port stays open for the client's retry: " + last_failure_);
   }
@@ -62,7 +65,7 @@ std::string Link::last_failure() {
 
 void Link::report_failures() {
   const std::lock_guard lock(mutex_);
-  reporting_ = progress_ != nullptr;
+  reporting_ = true;
 }
 
 }  // namespace sok::server

@@ -4,19 +4,19 @@
 #include <optional>
 
 #include "kube/tunnel.h"
-#include "server/handle.h"
+#include "server/identity.h"
 #include "server/progress.h"
 #include "spark/profile.h"
 
 namespace sok::server {
 
-inline constexpr const char* kDefaultTokenVariable = "SPARK_CONNECT_TOKEN";
-
 struct LinkOptions {
-  std::string token_variable = kDefaultTokenVariable;
+  // A route that the user manages. With one, the rest do not count.
+  std::optional<spark::Target> given_route{};
+  std::string token_variable{};
   // Use the Service where this process runs in the cluster and the access mode allows it.
   bool prefer_direct = true;
-  // Without one for Connect, any free port serves. Without one for the UI, it gets no tunnel.
+  // Without one for the UI, it gets no tunnel.
   std::optional<kube::Listener> connect_listener{};
   std::optional<kube::Listener> ui_listener{};
 };
@@ -24,9 +24,7 @@ struct LinkOptions {
 // A way to one server's Connect port, open for as long as this object lives.
 class Link {
  public:
-  // Through a route that the user manages.
-  explicit Link(spark::Target target) : target_(std::move(target)) {}
-  Link(kube::Api& api, const Handle& handle, const Json& driver, LinkOptions options, Progress& progress);
+  Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptions options, Progress& progress);
 
   [[nodiscard]] const spark::Target& target() const { return target_; }
   [[nodiscard]] std::string url() const { return spark::endpoint_url(target_.address); }
@@ -44,7 +42,7 @@ class Link {
   void on_failure(const Error& error);
 
   spark::Target target_;
-  Progress* progress_ = nullptr;
+  Progress& progress_;
   std::mutex mutex_;
   std::string last_failure_;
   Clock::time_point last_report_;

@@ -30,8 +30,8 @@ void warn_of_version_skew(const LocalPython& python, const std::string& spark_ve
                                                python.pyspark_package, minor_release(spark_version)));
 }
 
-void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Progress& progress) {
-  const std::string remote = minor_release(text_at(runtime.python, "python_version"));
+void warn_of_udf_trouble(const LocalPython& python, const spark::ExecutorPython& theirs, const Runtime& runtime, Progress& progress) {
+  const std::string remote = minor_release(theirs.version);
   if (remote != minor_release(python.version)) {
     progress.warning(
         "python_skew",
@@ -42,9 +42,8 @@ void warn_of_udf_trouble(const LocalPython& python, const Runtime& runtime, Prog
             minor_release(python.version), remote, remote, minor_release(runtime.spark_version)));
   }
   Strings absent;
-  for (const char* package : {"pandas", "pyarrow"}) {
-    if (member(runtime.python, package) == false) absent.emplace_back(package);
-  }
+  if (!theirs.has_pandas) absent.emplace_back("pandas");
+  if (!theirs.has_pyarrow) absent.emplace_back("pyarrow");
   if (!absent.empty()) {
     progress.warning("image_lacks_packages",
                      fmt::format("pandas UDFs will fail: the image has no {}. For one that has: spark-on-k8s "
@@ -65,7 +64,7 @@ LocalPython ask_local_python(const std::string& program, const Context& context)
       lines.resize(4);
       return {lines[0], lines[1], lines[2], lines[3]};
     } catch (const Error& error) {
-      if (!program.empty()) fail_usage("--python \"{}\": {}", program, error.what());
+      if (!program.empty()) fail_usage("{python} \"{}\": {}", program, error.message);
     }
   }
   return {};
@@ -75,13 +74,13 @@ std::string matching_image(const LocalPython& python) {
   const std::string& version = python.pyspark_version;
   if (version.empty()) {
     fail_usage(
-        "--image is required, since there is no local PySpark to match (or: pip install pyspark-client); for "
-        "example --image {}",
-        official_image("4.3.0"));
+        "{image} is required, since there is no local PySpark to match (or: pip install pyspark-client); for "
+        "example {}",
+        OptionName{"image", official_image("4.3.0")});
   }
   if (parse_integer(split(version, '.').front()).value_or(0) < 4 ||
       version.find_first_not_of("0123456789.") != std::string::npos) {
-    fail_usage("--image is required, since the local PySpark {} is no release of Spark 4", version);
+    fail_usage("{image} is required, since the local PySpark {} is no release of Spark 4", version);
   }
   return official_image(version);
 }
@@ -89,7 +88,7 @@ std::string matching_image(const LocalPython& python) {
 void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Progress& progress) {
   if (python.pyspark_version.empty()) return;
   warn_of_version_skew(python, runtime.spark_version, progress);
-  if (!runtime.python.is_null()) warn_of_udf_trouble(python, runtime, progress);
+  if (runtime.python) warn_of_udf_trouble(python, *runtime.python, runtime, progress);
 }
 
 }  // namespace sok::server

@@ -30,8 +30,8 @@ void keep_following(const std::function<void(const Context&)>& follow, const kub
 
 }  // namespace
 
-Monitor::Monitor(kube::Api& api, Run run, Json driver, Scope scope)
-    : api_(api), run_(std::move(run)), driver_(std::move(driver)) {
+Monitor::Monitor(kube::Api& api, Driver identity, Json driver, Scope scope)
+    : api_(api), identity_(std::move(identity)), driver_(std::move(driver)) {
   driver_thread_ = std::jthread([this](const std::stop_token& stop) { follow_driver(stop); });
   if (scope == Scope::all_pods)
     executor_thread_ = std::jthread([this](const std::stop_token& stop) { follow_executors(stop); });
@@ -57,7 +57,7 @@ bool Monitor::wait_for_change(Millis limit, const Context& context) {
 void Monitor::follow_driver(const std::stop_token& stop) {
   const auto record = [&](const Json& pod) {
     change([&] {
-      driver_ = kube::uid_of(pod) == run_.driver_uid ? pod : Json();
+      driver_ = kube::uid_of(pod) == identity_.uid ? pod : Json();
       unreadable_.erase(kDriverSource);
     });
   };
@@ -67,13 +67,13 @@ void Monitor::follow_driver(const std::stop_token& stop) {
       [&](const Error& error) { change([&] { unreadable_[kDriverSource] = error.what(); }); }};
   keep_following(
       [&](const Context& context) {
-        kube::follow_one(api_, kube::pods(run_.namespace_name), run_.driver_pod, handlers, context);
+        kube::follow_one(api_, kube::pods(identity_.namespace_name), identity_.pod, handlers, context);
       },
       handlers, stop);
 }
 
 void Monitor::record_executor(const Json& pod, bool deleted) {
-  if (!kube::is_owned_by(pod, run_.driver_uid)) return;
+  if (!kube::is_owned_by(pod, identity_.uid)) return;
   const std::string uid = kube::uid_of(pod);
   const std::string reason = diagnosis::stop_reason(pod);
   // An executor that ends because it is being deleted has not failed.
@@ -101,7 +101,7 @@ void Monitor::follow_executors(const std::stop_token& stop) {
       [&](const Error& error) { change([&] { unreadable_[kExecutorSource] = error.what(); }); }};
   keep_following(
       [&](const Context& context) {
-        kube::follow(api_, kube::pods(run_.namespace_name), diagnosis::executors_of(run_.app_id), handlers,
+        kube::follow(api_, kube::pods(identity_.namespace_name), diagnosis::executors_of(identity_.app_id), handlers,
                      context);
       },
       handlers, stop);

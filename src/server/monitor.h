@@ -8,7 +8,7 @@
 
 #include "diagnosis/evidence.h"
 #include "kube/api.h"
-#include "server/handle.h"
+#include "server/identity.h"
 
 namespace sok::server {
 
@@ -16,7 +16,7 @@ namespace sok::server {
 class Monitor {
  public:
   enum class Scope { driver, all_pods };
-  Monitor(kube::Api& api, Run run, Json driver, Scope scope);
+  Monitor(kube::Api& api, Driver identity, Json driver, Scope scope);
 
   // True after a change or wake(); false after `limit`, or when the context ends.
   bool wait_for_change(Millis limit, const Context& context);
@@ -32,7 +32,7 @@ class Monitor {
   void change(const std::function<void()>& edit);
 
   kube::Api& api_;
-  Run run_;
+  Driver identity_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   bool fresh_ = false;

@@ -67,12 +67,13 @@ void NameStore::remove_folder() const {
 }
 
 void NameStore::refuse_unknown() const {
-  const Strings elsewhere = namespaces_with_name();
+  std::vector<Message> elsewhere;
+  for (const auto& space : namespaces_with_name()) elsewhere.emplace_back(OptionName{"namespace", space});
   fail(ErrorCode::not_found, "you have no server named {} in namespace {} of context {}; {}", name_,
        namespace_, context_name_,
        elsewhere.empty()
-           ? "`connect server list` shows all servers, and `connect up NAME --attach APP_ID` names one"
-           : "there is one with --namespace " + join(elsewhere, " or "));
+           ? phrase("{} shows all servers, and {} names one", Action{Action::list}, Action{Action::attach})
+           : phrase("there is one with {}", joined(elsewhere, " or ")));
 }
 
 Descriptor NameStore::lock(const Context& context) const {
@@ -86,19 +87,19 @@ std::optional<NameRecord> NameStore::record() const {
   const Json stored = try_parse_json(read_text(path, "the named server", 16 * kMiB));
   if (number_at(stored, "schema_version") != 1 || !plan::is_server_name(text_at(stored, "app_id"))) {
     fail(ErrorCode::operation,
-         "{} is damaged, or from a later release; move it away, then use `connect up {} --attach APP_ID`",
-         path.string(), name_);
+         "{} is damaged, or from a later release; move it away, then use {}",
+         path.string(), Action{Action::attach, name_});
   }
   return NameRecord{
       text_at(stored, "app_id"), plan::ServerOptions::from_document({member(stored, "options"), path}),
-      member(stored, "attached") == true, member(stored, "proven") == true, member(stored, "python")};
+      member(stored, "attached") == true, member(stored, "proven") == true, spark::ExecutorPython::from_json(member(stored, "python"))};
 }
 
-std::optional<Handle> NameStore::handle(const NameRecord& record) const {
+std::optional<Identity> NameStore::identity(const NameRecord& record) const {
   if (!file_exists(file("receipt.json"))) return std::nullopt;
-  Handle handle = read_receipt(file("receipt.json"));
+  Identity server = read_receipt(file("receipt.json"));
   // Another ID means that the receipt is of the server before this one.
-  return handle.run.app_id == record.app_id ? std::optional(handle) : std::nullopt;
+  return server.driver.app_id == record.app_id ? std::optional(server) : std::nullopt;
 }
 
 void NameStore::save(const NameRecord& record) const {
@@ -107,12 +108,12 @@ void NameStore::save(const NameRecord& record) const {
                                           {"options", record.options.to_json()},
                                           {"attached", record.attached},
                                           {"proven", record.proven},
-                                          {"python", record.python}},
+                                          {"python", record.python ? record.python->to_json() : Json()}},
                                          2) +
                                         "\n");
 }
 
-void NameStore::save(const Handle& handle) const { replace_file(file("receipt.json"), receipt_text(handle)); }
+void NameStore::save(const Identity& server) const { replace_file(file("receipt.json"), receipt_text(server)); }
 
 void NameStore::forget() const {
   for (const char* name : {"server.json", "receipt.json"}) {
@@ -139,7 +140,7 @@ kube::Listener NameStore::listen(const std::string& purpose) const {
       return std::move(*listener);
     }
   }
-  fail(ErrorCode::operation, "no local port is free for {}; choose one with --local-port", name_);
+  fail(ErrorCode::operation, "no local port is free for {}; choose one with {local-port}", name_);
 }
 
 Strings stored_names(const kube::Config& cluster, const std::string& namespace_name) {

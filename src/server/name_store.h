@@ -6,7 +6,8 @@
 #include "kube/config.h"
 #include "kube/tunnel.h"
 #include "plan/options.h"
-#include "server/handle.h"
+#include "server/identity.h"
+#include "spark/probe.h"
 
 namespace sok::server {
 
@@ -14,9 +15,9 @@ namespace sok::server {
 struct NameRecord {
   std::string app_id;
   plan::ServerOptions options{};
-  bool attached = false;  // taken over with --attach, so perhaps someone else's
+  bool attached = false;  // it existed before it got this name, so perhaps someone else's
   bool proven = false;    // it has answered a query
-  Json python{};
+  std::optional<spark::ExecutorPython> python{};
 };
 
 // One name's files under the XDG state folder, apart for each cluster and namespace.
@@ -34,9 +35,9 @@ class NameStore {
   [[nodiscard]] Descriptor lock(const Context& context) const;
   [[nodiscard]] std::optional<NameRecord> record() const;
   // Nothing until the record's server is whole.
-  [[nodiscard]] std::optional<Handle> handle(const NameRecord& record) const;
+  [[nodiscard]] std::optional<Identity> identity(const NameRecord& record) const;
   void save(const NameRecord& record) const;
-  void save(const Handle& handle) const;
+  void save(const Identity& server) const;
   void forget() const;
   // Also removes the lock, so it is safe only for a name that no other process knows.
   void remove_folder() const;

@@ -2,12 +2,11 @@
 
 #include "base/text.h"
 #include "plan/layout.h"
-#include "spark/probe.h"
 
 namespace sok::server {
 
 std::string Runtime::text() const {
-  return "Spark " + spark_version + (python.is_null() ? "" : ", Python " + text_at(python, "python_version"));
+  return "Spark " + spark_version + (python ? ", Python " + python->version : "");
 }
 
 Probe::Probe(spark::Target target, std::string app_id, Proof proof, std::function<void()> on_news)
@@ -27,7 +26,7 @@ Runtime Probe::attempt(const Context& context) {
   }
   answered_ = true;
   on_news_();
-  Runtime runtime{session.spark_version(context), nullptr,
+  Runtime runtime{session.spark_version(context), std::nullopt,
                   !session.setting(plan::kExtensionSetting, context).empty()};
   if (proof_ == Proof::query) runtime.python = spark::prove_executor_and_read_python(session, context);
   return runtime;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <thread>
 
-#include "spark/profile.h"
+#include "spark/probe.h"
 
 namespace sok::server {
 
@@ -19,9 +19,11 @@ enum class Proof {
 // What a server says about itself.
 struct Runtime {
   std::string spark_version;
-  Json python;  // {python_version, pandas, pyarrow}; null if unknown
+  std::optional<spark::ExecutorPython> python{};
   bool has_extension = false;
 
+  // Empty if unknown.
+  [[nodiscard]] std::string python_version() const { return python ? python->version : ""; }
   // Such as "Spark 4.3.0, Python 3.12.4".
   [[nodiscard]] std::string text() const;
 };

@@ -17,8 +17,8 @@ class Progress {
   // The stage that start-up is now in. It is repeated several times a second, and ends with "ready".
   virtual void stage(const std::string& /*name*/) {}
   virtual void finding(const diagnosis::Finding& /*finding*/) {}
-  virtual void note(const std::string& /*message*/) {}
-  virtual void warning(const std::string& /*code*/, const std::string& /*message*/) {}
+  virtual void note(const Message& /*message*/) {}
+  virtual void warning(const std::string& /*code*/, const Message& /*message*/) {}
 };
 
 }  // namespace sok::server

@@ -32,30 +32,30 @@ std::string stage_of(const diagnosis::Evidence& evidence, Proof proof, bool answ
                      std::max({counts.wanted.value_or(1), counts.running + counts.pending, std::int64_t{1}}));
 }
 
-std::optional<diagnosis::Finding> unreachable_by_design(const Handle& handle, const Inspection& inspection,
+std::optional<diagnosis::Finding> unreachable_by_design(const Identity& server, const Inspection& inspection,
                                                         const std::string& host) {
-  const bool in_cluster = split(host, '.').front() == handle.service_name ||
+  const bool in_cluster = split(host, '.').front() == server.service_name ||
                           host == text_at(inspection.parts[2].object, "spec/clusterIP") ||
                           host == text_at(inspection.driver(), "status/podIP");
   if (!in_cluster || diagnosis::access_mode(inspection.driver()) != "tunnel") return std::nullopt;
-  diagnosis::Finding finding("endpoint_tunnel_only", {"driver", handle.service_name, "Service"},
-                             "the server has --access tunnel, and the profile's host is " + host);
+  diagnosis::Finding finding("endpoint_tunnel_only", {"driver", server.service_name, "Service"},
+                             "the server's access mode is tunnel, and the profile's host is " + host);
   finding.fatal = true;
   return finding;
 }
 
 class Wait {
  public:
-  Wait(kube::Api& api, const Handle& handle, const Inspection& before, Link& link, Proof proof,
+  Wait(kube::Api& api, const Identity& server, const Inspection& before, Link& link, Proof proof,
        Progress& progress)
       : api_(api),
-        handle_(handle),
+        server_(server),
         link_(link),
         progress_(progress),
         proof_(proof),
-        by_design_(unreachable_by_design(handle, before, link.target().address.host)),
-        monitor_(api, handle.run, before.driver(), Monitor::Scope::all_pods),
-        probe_(link.target(), handle.run.app_id, proof, [this] { monitor_.wake(); }) {}
+        by_design_(unreachable_by_design(server, before, link.target().address.host)),
+        monitor_(api, server.driver, before.driver(), Monitor::Scope::all_pods),
+        probe_(link.target(), server.driver.app_id, proof, [this] { monitor_.wake(); }) {}
 
   Runtime run(const Context& context) {
     try {
@@ -70,8 +70,8 @@ class Wait {
         progress_.stage(stage_);
       }
     } catch (Failure& failure) {
-      if (failure.code == ErrorCode::timeout) failure = Failure(ErrorCode::timeout, describe_timeout());
-      failure.details["findings"] = diagnosis::to_json(findings_);
+      if (failure.code == ErrorCode::timeout) failure.reword(describe_timeout());
+      failure.attach(findings_);
       throw;
     }
   }
@@ -80,10 +80,10 @@ class Wait {
   void step(const Context& context) {
     monitor_.read(evidence_);
     const Json& driver = evidence_.driver;
-    if (driver.is_null()) fail(ErrorCode::not_found, "the driver of {} was deleted", handle_.run.app_id);
+    if (driver.is_null()) fail(ErrorCode::not_found, "the driver of {} was deleted", server_.driver.app_id);
     const bool stopped = diagnosis::has_stopped(driver);
     if (kube::is_deleting(driver) && diagnosis::disruption(driver).empty()) {
-      fail(ErrorCode::operation, "server {} is being deleted", handle_.run.app_id);
+      fail(ErrorCode::operation, "server {} is being deleted", server_.driver.app_id);
     }
     // Each dial costs the API server and the kubelet a handshake, and Connect opens only after the
     // driver has asked for executors.
@@ -100,7 +100,7 @@ class Wait {
     findings_ = diagnosis::diagnose(evidence_);
     if (by_design_) findings_.push_back(*by_design_);
     if (loopback_is_out_of_reach()) {
-      findings_.emplace_back("tunnel_cannot_reach_server", diagnosis::Subject{"driver", handle_.run.driver_pod},
+      findings_.emplace_back("tunnel_cannot_reach_server", diagnosis::Subject{"driver", server_.driver.pod},
                              "the driver says that Connect has started, and its node is still refused")
           .fatal = true;
     }
@@ -150,7 +150,7 @@ class Wait {
   }
 
   kube::Api& api_;
-  const Handle& handle_;
+  const Identity& server_;
   Link& link_;
   Progress& progress_;
   Proof proof_;
@@ -169,34 +169,30 @@ class Wait {
 
 }  // namespace
 
-Readiness wait_until_ready(kube::Api& api, const Handle& handle, const Inspection& before, Link& link,
+Readiness wait_until_ready(kube::Api& api, const Identity& server, const Inspection& before, Link& link,
                            Proof proof, Progress& progress, const Context& context) {
-  const Runtime runtime = Wait(api, handle, before, link, proof, progress).run(context);
-  const Inspection after = inspect_whole(api, handle, context);
+  const Runtime runtime = Wait(api, server, before, link, proof, progress).run(context);
+  const Inspection after = inspect_whole(api, server, context);
   if (diagnosis::has_stopped(after.driver())) {
     fail(ErrorCode::operation, "the server answered, but has stopped since: {}",
          diagnosis::stop_reason(after.driver()));
   }
-  Json observation = observation_of(after, handle, api.config().context_name);
-  observation["status"] = "ready";
-  observation["query_ready"] = proof == Proof::query ? Json(true) : Json();
-  observation["spark_version"] = runtime.spark_version;
-  observation["python_version"] = member(runtime.python, "python_version");
-  observation["message"] =
+  Observation observation = observation_of(after, server, api.config().context_name);
+  observation.status = diagnosis::Status::ready;
+  observation.message =
       proof == Proof::query ? "an executor of this very server answered a query" : "this very server answers";
   progress.stage("ready");
   link.report_failures();
   return {runtime, observation};
 }
 
-std::string wait_until_stopped(kube::Api& api, const Handle& handle, const Json& driver,
+diagnosis::Ending wait_until_stopped(kube::Api& api, const Identity& server, const Json& driver,
                                const Context& context) {
-  Monitor monitor(api, handle.run, driver, Monitor::Scope::driver);
+  Monitor monitor(api, server.driver, driver, Monitor::Scope::driver);
   for (diagnosis::Evidence evidence;; monitor.wait_for_change(1h, context)) {
     context.check("holding the tunnel");
     monitor.read(evidence);
-    if (evidence.driver.is_null()) return "deleted";
-    if (std::string reason = diagnosis::end_of(evidence.driver); !reason.empty()) return reason;
+    if (const auto ending = diagnosis::ending_of(evidence.driver)) return *ending;
   }
 }
 

@@ -31,14 +31,9 @@ void add_stranded_executors(kube::Api& api, std::vector<Part>& parts, const Cont
 }
 
 // The driver comes first.
-Json delete_parts(kube::Api& api, std::vector<Part> parts, const Context& context) {
+Deletion delete_parts(kube::Api& api, std::vector<Part> parts, const Context& context) {
   add_stranded_executors(api, parts, context);
-  Json requested = Json::array();
-  const auto outcome = [&](const std::string& message) {
-    return Json{{"status", requested.empty() ? "absent" : "deletion_requested"},
-                {"requested", requested},
-                {"message", message}};
-  };
+  Deletion deletion{Deletion::absent, "nothing of this server exists in context " + api.config().context_name};
   for (const Part& part : parts) {
     if (part.object.is_null()) continue;
     try {
@@ -47,23 +42,25 @@ Json delete_parts(kube::Api& api, std::vector<Part> parts, const Context& contex
         fail(ErrorCode::ownership, "{} {} was replaced a moment ago; the new one was left alone", part.kind,
              part.name);
       }
-      if (result == kube::Deletion::requested)
-        requested.push_back({{"kind", part.kind}, {"name", part.name}, {"uid", part.uid}});
+      if (result != kube::Deletion::requested) continue;
+      deletion.status = Deletion::requested;
+      deletion.message = "deletion was requested; Kubernetes removes the pods and Services shortly";
+      deletion.objects.push_back({part.kind, part.name, part.uid});
     } catch (Failure& failure) {
       const bool uncertain = may_have_acted(failure);
-      std::string message = fmt::format("{} {} {}", part.kind, part.name,
-                                        uncertain ? "may or may not have been deleted" : "was not deleted");
-      if (!find_by(requested, "kind", "Pod").is_null())
-        message += "; the driver's deletion was requested, and Kubernetes removes what it owns";
-      Json& deletion = failure.details["deletion"] = outcome(message);
-      if (requested.empty()) deletion["status"] = uncertain ? "unknown" : "failed";
+      deletion.message = fmt::format("{} {} {}", part.kind, part.name,
+                                     uncertain ? "may or may not have been deleted" : "was not deleted");
+      if (deletion.objects.empty()) {
+        deletion.status = uncertain ? Deletion::unknown : Deletion::failed;
+      } else if (deletion.objects.front().kind == "Pod") {
+        deletion.message += "; the driver's deletion was requested, and Kubernetes removes what it owns";
+      }
+      failure.attach(deletion);
       if (failure.code == ErrorCode::usage) failure.code = ErrorCode::operation;  // which prints the document
       throw;
     }
   }
-  return outcome(requested.empty()
-                     ? "nothing of this server exists in context " + api.config().context_name
-                     : "deletion was requested; Kubernetes removes the pods and Services shortly");
+  return deletion;
 }
 
 std::string describe_pod(const Json& pod) {
@@ -72,28 +69,43 @@ std::string describe_pod(const Json& pod) {
 }
 
 // The first object of the server that still exists; empty if there is none.
-std::string first_remnant(kube::Api& api, const Run& run, const Context& context) {
-  const std::string& space = run.namespace_name;
+std::string first_remnant(kube::Api& api, const Driver& driver, const Context& context) {
+  const std::string& space = driver.namespace_name;
   const auto owned = [&](const Json& object) {
-    if (!run.driver_uid.empty()) return kube::is_owned_by(object, run.driver_uid);
-    return !find_by(at(object, "metadata/ownerReferences"), "name", run.driver_pod).is_null();
+    if (!driver.uid.empty()) return kube::is_owned_by(object, driver.uid);
+    return !find_by(at(object, "metadata/ownerReferences"), "name", driver.pod).is_null();
   };
-  if (!run.driver_uid.empty()) {
-    const Json driver = api.get(kube::pods(space), run.driver_pod, context);
-    if (kube::uid_of(driver) == run.driver_uid) return describe_pod(driver);
+  if (!driver.uid.empty()) {
+    const Json pod = api.get(kube::pods(space), driver.pod, context);
+    if (kube::uid_of(pod) == driver.uid) return describe_pod(pod);
   }
-  for (const auto& name : {run.app_id, plan::connect_service_name(run.app_id)}) {
+  for (const auto& name : {driver.app_id, plan::connect_service_name(driver.app_id)}) {
     if (owned(api.get(kube::services(space), name, context))) return "Service " + name;
   }
-  for (const Json& pod : executors_if_allowed(api, space, run.app_id, context)) {
+  for (const Json& pod : executors_if_allowed(api, space, driver.app_id, context)) {
     if (owned(pod)) return describe_pod(pod);
   }
-  const std::string map = plan::template_map_name(run.app_id);
+  const std::string map = plan::template_map_name(driver.app_id);
   try {
     return owned(api.get({"configmaps", space}, map, context)) ? "ConfigMap " + map : "";
   } catch (const kube::ApiError& error) {
     if (!error.forbidden()) throw;
     return "";
+  }
+}
+
+void poll_until_gone(kube::Api& api, const Driver& driver, const Context& context) {
+  std::string waiting;
+  for (Millis pause = 100ms;; pause = std::min<Millis>(pause + 20ms, 1s)) {
+    try {
+      const std::string remnant = first_remnant(api, driver, context);
+      if (remnant.empty()) return;
+      waiting = "waiting for Kubernetes to remove " + remnant;
+    } catch (const Error& error) {
+      // When time runs out within a poll, what is still there says more than which request it was.
+      if (error.code != ErrorCode::timeout || waiting.empty()) throw;
+    }
+    context.sleep(pause, waiting);
   }
 }
 
@@ -104,31 +116,28 @@ bool may_have_acted(const Failure& failure) {
   return failure.code == ErrorCode::timeout || failure.code == ErrorCode::interrupted;
 }
 
-Json delete_server(kube::Api& api, const Handle& handle, const Context& context) {
-  const Inspection inspection = inspect(api, handle, context);
+Deletion delete_server(kube::Api& api, const Identity& server, const Context& context) {
+  const Inspection inspection = inspect(api, server, context);
   return delete_parts(api, {inspection.parts.begin(), inspection.parts.end()}, context);
 }
 
-Json delete_driver(kube::Api& api, const Json& driver, const Context& context) {
+Deletion delete_driver(kube::Api& api, const Json& driver, const Context& context) {
   return delete_parts(api,
                       {{"driver", "Pod", kube::pods(text_at(driver, "metadata/namespace")),
                         kube::name_of(driver), kube::uid_of(driver), driver}},
                       context);
 }
 
-void wait_until_gone(kube::Api& api, const Run& run, const Context& context) {
-  std::string waiting;
-  for (Millis pause = 100ms;; pause = std::min<Millis>(pause + 20ms, 1s)) {
-    try {
-      const std::string remnant = first_remnant(api, run, context);
-      if (remnant.empty()) return;
-      waiting = "waiting for Kubernetes to remove " + remnant;
-    } catch (const Error& error) {
-      // When time runs out within a poll, what is still there says more than which request it was.
-      if (error.code != ErrorCode::timeout || waiting.empty()) throw;
-    }
-    context.sleep(pause, waiting);
+Deletion wait_until_gone(kube::Api& api, const Driver& driver, Deletion deletion, const Context& context) {
+  try {
+    poll_until_gone(api, driver, context);
+  } catch (Failure& failure) {
+    if (deletion.status == Deletion::absent) deletion.message = "the driver is gone; what it owned may remain";
+    failure.attach(deletion);
+    throw;
   }
+  if (deletion.status != Deletion::absent) deletion.message = "the server is gone";
+  return deletion;
 }
 
 }  // namespace sok::server

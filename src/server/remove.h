@@ -1,22 +1,35 @@
 #pragma once
 
 #include "kube/api.h"
-#include "server/handle.h"
+#include "server/identity.h"
 
 namespace sok::server {
 
-// Verifies every identity, and only then deletes each object on the condition of its UID. Gives the
-// `deletion` of the delete document, which a Failure's details hold too.
-Json delete_server(kube::Api& api, const Handle& handle, const Context& context);
+struct Deletion {
+  struct Object {
+    std::string kind;
+    std::string name;
+    std::string uid;
+  };
+
+  // The last two come only with a Failure.
+  enum Status { requested, absent, failed, unknown } status = absent;
+  std::string message{};
+  std::vector<Object> objects{};  // those whose deletion was requested
+};
+
+// Verifies every identity, and only then deletes each object on the condition of its UID. A Failure carries
+// the Deletion, once a request for it may have been sent.
+Deletion delete_server(kube::Api& api, const Identity& server, const Context& context);
 
 // Deletes this very pod, and so what it owns.
-Json delete_driver(kube::Api& api, const Json& driver, const Context& context);
+Deletion delete_driver(kube::Api& api, const Json& driver, const Context& context);
 
 // False only if it is certain that the request which ended in `failure` changed nothing.
 bool may_have_acted(const Failure& failure);
 
-// Waits until the driver and all that it owned are gone, as far as the caller may look. With no UID in `run`,
-// it waits for what a driver of that name has left behind.
-void wait_until_gone(kube::Api& api, const Run& run, const Context& context);
+// Waits until the driver and all that it owned are gone, as far as the caller may look. For a driver with no UID,
+// it waits for what a pod of that name has left behind. A Failure carries the Deletion.
+Deletion wait_until_gone(kube::Api& api, const Driver& driver, Deletion deletion, const Context& context);
 
 }  // namespace sok::server

@@ -38,22 +38,31 @@ void check_sum(const std::vector<std::string>& lines) {
 
 }  // namespace
 
+std::optional<ExecutorPython> ExecutorPython::from_json(const Json& fields) {
+  if (!fields.is_object()) return std::nullopt;
+  return ExecutorPython{text_at(fields, "python_version"), member(fields, "pandas") == true,
+                        member(fields, "pyarrow") == true};
+}
+
+Json ExecutorPython::to_json() const {
+  return {{"python_version", version}, {"pandas", has_pandas}, {"pyarrow", has_pyarrow}};
+}
+
 void prove_executor(Session& session, const Context& context) {
   check_sum(fetch_lines(session, "SELECT CAST(sum(id) AS STRING) FROM range(0, 100, 1, 2)", context));
 }
 
-Json prove_executor_and_read_python(Session& session, const Context& context) {
+std::optional<ExecutorPython> prove_executor_and_read_python(Session& session, const Context& context) {
   std::vector<std::string> lines;
   try {
     lines = fetch_lines(session, transform_query("cat; " + python_command(kDescribePython) + " || true", 100),
                         context);
   } catch (const SparkError&) {  // a server may forbid TRANSFORM and still be ready
     prove_executor(session, context);
-    return nullptr;
+    return std::nullopt;
   }
   check_sum(lines);
-  Json python = try_parse_json(lines.back());
-  return python.is_object() ? python : Json();
+  return ExecutorPython::from_json(try_parse_json(lines.back()));
 }
 
 std::vector<std::string> run_python_on_executor(Session& session, const std::string& source,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "spark/session.h"
 
 namespace sok::spark {
@@ -7,9 +9,18 @@ namespace sok::spark {
 // Runs a query that needs an executor, and checks its answer.
 void prove_executor(Session& session, const Context& context);
 
-// The same proof in one query that also asks the executor's Python about itself. Gives
-// {python_version, pandas, pyarrow}, or null where it has no Python.
-Json prove_executor_and_read_python(Session& session, const Context& context);
+struct ExecutorPython {
+  std::string version;
+  bool has_pandas = false;
+  bool has_pyarrow = false;
+
+  // As the executor prints it, and as a name's record keeps it.
+  static std::optional<ExecutorPython> from_json(const Json& fields);
+  [[nodiscard]] Json to_json() const;
+};
+
+// The same proof in one query that also asks the executor's Python about itself, if it has one.
+std::optional<ExecutorPython> prove_executor_and_read_python(Session& session, const Context& context);
 
 // Runs Python source on an executor, with the interpreter that UDFs get, and gives the lines it prints.
 std::vector<std::string> run_python_on_executor(Session& session, const std::string& source,

@@ -82,7 +82,7 @@ Profile read_profile(const Path& file, const std::string& name) {
   const toml::table* table = root["profiles"][name].as_table();
   if (table == nullptr) {
     fail_usage("{} has no [profiles.{}]{}", file.string(), name,
-               names.empty() ? "" : "; choose one of " + join(names, ", ") + " with --profile");
+               names.empty() ? Message() : phrase("; choose one of {} with {profile}", join(names, ", ")));
   }
   Json fields = Json::object();
   for (const auto& [key, node] : *table) {
@@ -108,7 +108,8 @@ Json Profile::to_json() const {
           {"allow_insecure", allow_insecure}};
 }
 
-std::string read_token(const std::string& variable) {
+std::string read_token(const std::string& name) {
+  const std::string variable = name.empty() ? kDefaultTokenVariable : name;
   std::string token(trim(environment(variable)));
   if (token.empty())
     fail(ErrorCode::operation, "the server's token is taken from ${}, which is not set", variable);

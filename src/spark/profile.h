@@ -9,6 +9,7 @@
 namespace sok::spark {
 
 inline constexpr int kDefaultPort = 15002;
+inline constexpr const char* kDefaultTokenVariable = "SPARK_CONNECT_TOKEN";
 
 // Where a Connect server is, and what to present to it.
 struct Target {
@@ -39,6 +40,7 @@ struct Profile {
 Profile parse_profile(const Json& fields, const std::function<std::string(const std::string&)>& where);
 Profile read_profile(const Path& file, const std::string& name);
 
+// An empty name means the default variable.
 std::string read_token(const std::string& variable);
 std::string endpoint_url(const HostPort& address);
 // The URL for PySpark, with the token in it.

@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import sys
 
 import pytest
 
-from support.cli import ROOT
+from support.cli import BINARY, ROOT
+from support.programs import run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -60,22 +62,16 @@ def test_every_command_line_in_the_help_and_the_docs_uses_real_flags(offline):
             assert flags - {"--help"} <= set(re.findall(r"--[a-z-]+", helps[path])), line
 
 
-def test_the_options_page_lists_every_server_option(offline):
-    declared = re.findall(r'"(--[a-z-]+)", "([a-z_/]+)"', (ROOT / "src/plan/settings.cpp").read_text())
-    assert len(declared) > 40
-    page = (ROOT / "docs/options.md").read_text()
-    assert [
-        pair for pair in declared if f"`{pair[0]}" not in page or f"`{pair[1].replace('/', '.')}`" not in page
-    ] == []
+def test_the_generated_reference_and_python_types_are_current():
+    run(sys.executable, ROOT / "scripts/generate.py", BINARY, "--check")
 
 
-def test_the_troubleshooting_page_lists_exactly_the_finding_codes():
-    codes = set(
-        re.findall(r'^    \{"([a-z_]+)",', (ROOT / "src/diagnosis/finding.cpp").read_text(), re.MULTILINE)
-    )
-    findings = (ROOT / "docs/troubleshooting.md").read_text().split("## Warnings")[0]
-    assert codes
-    assert set(re.findall(r"^\| `([a-z_]+)` \|", findings, re.MULTILINE)) == codes
+def test_every_flag_that_a_finding_names_exists(offline):
+    flags = set(re.findall(r"--[a-z-]+", offline("connect up --help").stdout + offline("connect server wait --help").stdout))
+    table = offline("reference findings").stdout
+    named = set(re.findall(r"`(--[A-Za-z-]+)", table))
+    assert len(named) > 25
+    assert {flag.replace("ROLE", role) for flag in named for role in ("driver", "executor")} <= flags
 
 
 def test_links_between_pages_lead_somewhere():

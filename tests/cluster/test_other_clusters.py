@@ -64,7 +64,7 @@ def test_a_server_waits_for_quota_at_start_and_when_it_scales(cli, cluster, name
         app_id = up.document()["server"]["run"]["app_id"]
 
     before = pod_requests(cluster, namespace)
-    busy = "SELECT count(reflect('java.lang.Thread', 'sleep', id + 3000L)) AS n FROM range(0, 6, 1, 6)"
+    busy = "SELECT reflect('java.lang.Thread', 'sleep', id + 3000L) FROM range(0, 6, 1, 6)"
     cli("connect sql a -n", namespace, busy)
     assert 1 <= pod_requests(cluster, namespace) - before <= 10
     assert cli.json("connect server status a -n", namespace)["observation"]["status"] == "running"

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from spark_on_k8s import SparkOnK8SWarning, _bridge, _config
+from spark_on_k8s import SparkOnK8SWarning, _bridge, _options
 from spark_on_k8s.client import ExecutorInstances, PodResources, SparkOnK8S
 from spark_on_k8s.connect_server import ConnectServerConfig, ConnectServerHandle
 
@@ -39,7 +39,7 @@ def test_the_config_has_exactly_the_binarys_options_and_defaults(declared):
 
 
 def test_the_session_keywords_are_the_options_and_the_short_forms_of_the_nested_ones(declared):
-    keywords = set(_config.ServerOptions.__annotations__)
+    keywords = set(_options.ServerOptions.__annotations__)
     assert keywords >= set(declared)
     samples = {"driver_cpu": 2, "executor_cpu": 2, "max_executors": 1000, "executor_allocation_ratio": 0.5}
     options = {keyword: samples.get(keyword, 500) for keyword in keywords - set(declared)}

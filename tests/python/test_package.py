@@ -1,3 +1,5 @@
+import ast
+import graphlib
 import shutil
 
 import pytest
@@ -64,3 +66,16 @@ except spark_on_k8s.ConnectError as error:
 
 def test_the_private_command_is_not_advertised(offline):
     assert "bridge" not in offline("--help").stdout
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    graph = {
+        path.stem: {
+            node.module.partition(".")[2]
+            for node in ast.walk(ast.parse(path.read_text()))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("spark_on_k8s.")
+        }
+        for path in (ROOT / "python/spark_on_k8s").glob("*.py")
+    }
+    order = list(graphlib.TopologicalSorter(graph).static_order())
+    assert order.index("_process") < order.index("_named")

@@ -40,7 +40,7 @@ def test_running_the_cell_again_keeps_what_lives_and_replaces_what_does_not(on_s
 
     # The server has 100m of CPU. PodResources' own default of 1 was not given, so it is not compared.
     assert spark_on_k8s.session("shared", executors=1, driver_resources=PodResources(memory="1g")) is spark
-    with pytest.raises(ConnectServerError, match=r"(?s)executor_instances.initial: 1 -> 3.*replace=True"):
+    with pytest.raises(ConnectServerError, match=r"(?s)executors: 1 -> 3.*replace=True"):
         spark_on_k8s.session("shared", executors=3)
     with pytest.raises(ValueError, match="did you mean idle_timeout"):
         spark_on_k8s.session("shared", idle_timout="1h")
@@ -97,7 +97,7 @@ STRANDED = """
 import psutil, spark_on_k8s
 from spark_on_k8s.connect import ConnectProfile
 spark = spark_on_k8s.session("shared")
-by_address = ConnectProfile(spark._route.profile.endpoint, tls=False).session()
+by_address = ConnectProfile(spark._route.destination.endpoint, tls=False).session()
 psutil.Process().children()[0].kill()
 print("stranded")
 """

@@ -1,8 +1,8 @@
-#include "cli/row_format.h"
+#include "cli/terminal/row_format.h"
 
 #include <gtest/gtest.h>
 
-#include "cli/table.h"
+#include "cli/terminal/table.h"
 
 namespace sok::cli {
 

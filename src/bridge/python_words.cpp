@@ -1,0 +1,57 @@
+#include "bridge/python_words.h"
+
+#include <fmt/core.h>
+
+#include "plan/settings.h"
+
+namespace sok::bridge {
+namespace {
+
+std::string python_value(const std::string& value, plan::Shape shape) {
+  if (shape == plan::Shape::list) return "[" + dump(value) + "]";
+  if (const auto pair = cut(value, '='); pair && shape == plan::Shape::mapping)
+    return fmt::format("{{{}: {}}}", dump(pair->first), dump(pair->second));
+  return parse_integer(value) ? value : dump(value);
+}
+
+}  // namespace
+
+std::string PythonWords::option(const OptionName& option) const {
+  std::string keyword = option.name == "profile-file" ? "profile" : replace_all(option.name, "-", "_");
+  plan::Shape shape = plan::Shape::single;
+  if (const plan::Setting* setting = plan::setting_of(option)) {
+    keyword = nesting == Nesting::short_keywords ? setting->keyword() : setting->dotted_key();
+    shape = setting->shape;
+  }
+  if (shape == plan::Shape::toggle || keyword == "replace" || keyword == "force" || keyword == "share_tunnel")
+    return keyword + "=True";
+  return option.value.empty() ? keyword : keyword + "=" + python_value(option.value, shape);
+}
+
+std::string PythonWords::action(const Action& action) const {
+  const auto call = [&](const char* function, const char* more = "") {
+    return fmt::format("spark_on_k8s.{}({}{})", function, dump(action.server), more);
+  };
+  switch (action.verb) {
+    case Action::up:
+      return call("session");
+    case Action::replace:
+      return call("session", ", replace=True");
+    case Action::attach:
+      return call("session", ", attach=APP_ID");
+    case Action::down:
+      return call("down");
+    case Action::force_down:
+      return call("down", ", force=True");
+    case Action::detach:
+      return call("down", ", detach=True");
+    case Action::list:
+      return "SparkOnK8S().list_connect_servers()";
+    case Action::wait:
+      return "wait_connect_server_ready()";
+    default:
+      return "`spark-on-k8s " + Vocabulary::action(action).substr(1);
+  }
+}
+
+}  // namespace sok::bridge

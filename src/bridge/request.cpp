@@ -1,0 +1,50 @@
+#include "bridge/request.h"
+
+namespace sok::bridge {
+
+std::string Request::choice(const std::string& key) const {
+  if (has(key) && text(key).empty()) fail_usage("{} \"\": must not be empty", key);
+  return text(key);
+}
+
+std::optional<Millis> Request::timeout() const {
+  return has("timeout") ? std::optional(operations::parse_timeout(text("timeout"))) : std::nullopt;
+}
+
+server::Identity Request::server() const {
+  return server::Identity::from_json(member(fields_, "server"), "ConnectServerHandle");
+}
+
+spark::Profile Request::profile() const {
+  if (has("profile_file")) return spark::read_profile(text("profile_file"), text("name"));
+  return spark::parse_profile(member(fields_, "profile"), [](const std::string& /*key*/) { return "ConnectProfile"; });
+}
+
+operations::Description Request::description() const {
+  return {text("file"), plan::ServerOptions::from_keywords(member(fields_, "options"), text("source"))};
+}
+
+operations::Client Request::client() const {
+  return {server::LocalPython{text("python/executable"), text("python/version"), text("python/pyspark_version"),
+                              text("python/pyspark_package")}};
+}
+
+operations::Route Request::route() const {
+  operations::Route route{.token_variable = text("token_env"), .with_ui = true};
+  if (has("local_port")) route.local_port = parse_integer(text("local_port")).value_or(0);
+  return route;
+}
+
+operations::UpRequest Request::up() const {
+  return {.name = has("name") ? std::optional(text("name")) : std::nullopt,
+          .server = description(),
+          .attach_app_id = text("attach"),
+          .replace = flag("replace"),
+          .force = flag("force"),
+          .route = route(),
+          .client = client()};
+}
+
+operations::DownRequest Request::down() const { return {text("name"), namespace_name(), flag("force"), text("cluster")}; }
+
+}  // namespace sok::bridge

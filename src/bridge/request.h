@@ -1,0 +1,35 @@
+#pragma once
+
+#include "operations/remove.h"
+#include "operations/up.h"
+
+namespace sok::bridge {
+
+// Reads the Python package's request as that of an operation.
+class Request {
+ public:
+  explicit Request(Json fields) : fields_(std::move(fields)) {}
+
+  [[nodiscard]] bool has(const std::string& key) const { return !at(fields_, key).is_null(); }
+  [[nodiscard]] std::string text(const std::string& key) const { return text_at(fields_, key); }
+  [[nodiscard]] bool flag(const std::string& key) const { return at(fields_, key) == true; }
+
+  [[nodiscard]] kube::Selection selection() const { return {choice("kubeconfig"), choice("context")}; }
+  [[nodiscard]] std::string namespace_name() const { return choice("namespace"); }
+  [[nodiscard]] std::optional<Millis> timeout() const;
+  [[nodiscard]] server::Identity server() const;
+  [[nodiscard]] spark::Profile profile() const;
+  [[nodiscard]] operations::Description description() const;
+  [[nodiscard]] operations::Client client() const;
+  [[nodiscard]] operations::Route route() const;
+  [[nodiscard]] operations::UpRequest up() const;
+  [[nodiscard]] operations::DownRequest down() const;
+
+ private:
+  // Empty text must not fall back to another cluster or server.
+  [[nodiscard]] std::string choice(const std::string& key) const;
+
+  Json fields_;
+};
+
+}  // namespace sok::bridge

@@ -1,0 +1,191 @@
+#include "bridge/serve.h"
+
+#include <unistd.h>
+
+#include "base/redact.h"
+#include "bridge/channel.h"
+#include "bridge/request.h"
+#include "output/documents.h"
+#include "plan/manifests.h"
+
+namespace sok::bridge {
+namespace {
+
+// Enough for a person to follow a login plugin's link from a notebook.
+constexpr Millis kLoginTime = 5min;
+
+struct Exchange {
+  const Request& request;
+  operations::Call& call;
+  Channel& channel;
+
+  // Each answer, and each error, says what it is about.
+  void send(const char* event, Json fields) const {
+    const operations::Subject& subject = call.subject;
+    if (subject.server) fields["server"] = subject.server->to_json();
+    if (!subject.name.empty()) {
+      fields.update(
+          {{"name", subject.name}, {"namespace", subject.namespace_name}, {"cluster", call.api().config().server.text()}});
+    }
+    channel.send(event, std::move(fields));
+  }
+  void answer(Json fields = Json::object()) const { send("result", std::move(fields)); }
+};
+
+// The package keeps such a value out of every repr.
+Json secret_text(const std::string& text) { return {{"$secret", text}}; }
+
+// Answers, then holds the tunnel until its server ends.
+void answer_and_hold(const Exchange& x, const operations::Connection& connection) {
+  const spark::Target& target = connection.link->target();
+  const std::string given = x.request.text("token_env");
+  const std::string variable = given.empty() ? spark::kDefaultTokenVariable : given;
+  const spark::Profile profile{target.address, false, !is_loopback(target.address.host),
+                               target.token.empty() ? "" : variable, ""};
+  setsid();  // from here on, Ctrl-C at the caller's terminal is not meant for the tunnel
+  x.answer({{"ui_url", text_or_null(connection.link->ui_url())},
+            {"profile", profile.to_json()},
+            {"runtime", printable(connection.readiness.runtime.text())}});
+  Channel::stop_blocking();
+  x.channel.send("ended", {{"message", printable(operations::hold(x.call, connection).text())}});
+}
+
+void serve_validate(const Exchange& x) {
+  x.answer({{"shown", redact_fields(operations::validate(x.request.description()).to_json())}});
+}
+
+void serve_plan(const Exchange& x) {
+  const plan::ServerConfig config = operations::preview(x.call, x.request.description());
+  x.answer({{"redacted", plan::preview(config)}, {"raw", plan::preview(config, false)}});
+}
+
+void serve_create(const Exchange& x) {
+  operations::create(x.call, {x.request.description()});
+  x.answer();
+}
+
+void serve_wait(const Exchange& x) {
+  operations::ConnectRequest request{x.request.server(), {.token_variable = x.request.text("token_env")}};
+  if (x.request.has("profile")) request.profile = x.request.profile();
+  request.client = x.request.client();
+  const operations::Connection connection = operations::connect(x.call, request);
+  x.answer({{"observation", output::readiness(connection, x.channel.warnings(), x.channel.words())}});
+}
+
+void serve_status(const Exchange& x) {
+  x.answer({{"observation", output::to_json(operations::status(x.call, x.request.server()), x.channel.words())}});
+}
+
+void serve_delete(const Exchange& x) {
+  x.answer({{"deletion", output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}))}});
+}
+
+void serve_list(const Exchange& x) {
+  const operations::ListRequest request{x.request.namespace_name(), x.request.flag("all_namespaces"),
+                                        x.request.flag("wide")};
+  x.answer({{"items", output::to_json(operations::list(x.call, request))}});
+}
+
+void serve_diagnose(const Exchange& x) {
+  const operations::Diagnosis report = operations::diagnose(x.call, {x.request.text("app_id"), x.request.namespace_name()});
+  x.answer({{"report", output::to_json(report, x.channel.words())}});
+}
+
+void serve_handle(const Exchange& x) { x.answer({{"server", x.request.server().to_json()}}); }
+
+void serve_profile(const Exchange& x) { x.answer({{"profile", x.request.profile().to_json()}}); }
+
+void serve_target(const Exchange& x) {
+  spark::Target target = x.request.profile().target();
+  Json fields = {{"proxied", target.may_use_proxy()}};
+  if (!target.token.empty()) {
+    fields["url_with_token"] = secret_text(spark::connection_string(target));
+    fields["authorization"] = secret_text("Bearer " + std::exchange(target.token, ""));
+  }
+  fields["url"] = spark::connection_string(target);
+  x.answer(fields);
+}
+
+void serve_probe(const Exchange& x) {
+  const spark::Profile profile = x.request.profile();
+  const operations::ProfileCheck check = operations::check_profile(x.call, profile, x.request.client());
+  x.answer({{"probe",
+             {{"endpoint", spark::endpoint_url(profile.address)},
+              {"query_ready", true},
+              {"spark_version", check.spark_version},
+              {"client_version", text_or_null(check.client.pyspark_version)},
+              {"warnings", x.channel.warnings()}}}});
+}
+
+void serve_locate(const Exchange& x) {
+  operations::find_running(x.call, x.request.up());
+  x.answer();
+}
+
+void serve_up(const Exchange& x) { answer_and_hold(x, operations::up(x.call, x.request.up())); }
+
+void serve_tunnel(const Exchange& x) {
+  answer_and_hold(x, operations::open_tunnel(x.call, x.request.server(), x.request.route()));
+}
+
+void serve_down(const Exchange& x) {
+  const auto operation = x.request.flag("detach") ? operations::detach : operations::down;
+  x.answer({{"deletion", output::to_json(operation(x.call, x.request.down()))}});
+}
+
+Json error_fields(const Failure& failure, const Vocabulary& words) {
+  Json fields = output::payloads(failure, words);
+  fields.update(output::error(failure, words));
+  fields["message"] = printable(failure.message.in(words));
+  if (const auto* findings = failure.find<diagnosis::Findings>()) {
+    for (const auto& finding : *findings)
+      fields["explanations"].push_back(printable(output::finding_text(finding, words)));
+  }
+  return fields;
+}
+
+struct Handler {
+  void (*serve)(const Exchange&);
+  PythonWords::Nesting nesting = PythonWords::Nesting::config_fields;
+};
+
+Handler handler_of(const std::string& operation) {
+  constexpr auto kShort = PythonWords::Nesting::short_keywords;
+  static const std::map<std::string, Handler> kHandlers = {
+      {"validate", {serve_validate}}, {"plan", {serve_plan}},       {"create", {serve_create}},
+      {"wait", {serve_wait}},         {"status", {serve_status}},   {"delete", {serve_delete}},
+      {"list", {serve_list}},         {"diagnose", {serve_diagnose}}, {"handle", {serve_handle}},
+      {"profile", {serve_profile}},   {"target", {serve_target}},   {"probe", {serve_probe}},
+      {"tunnel", {serve_tunnel}},     {"locate", {serve_locate, kShort}}, {"up", {serve_up, kShort}},
+      {"down", {serve_down, kShort}}};
+  const auto found = kHandlers.find(operation);
+  if (found == kHandlers.end())
+    fail_usage("this executable and the Python package are of different releases; install them together");
+  return found->second;
+}
+
+}  // namespace
+
+std::optional<ErrorCode> serve(const std::stop_token& stop) {
+  Channel channel(stop);
+  try {
+    const Request request(channel.read_request());
+    const Handler handler = handler_of(request.text("operation"));
+    channel.use_words(handler.nesting);
+    operations::Cluster cluster(request.selection());
+    operations::Call call{cluster, channel, channel.stop(), request.timeout(), kLoginTime};
+    const Exchange exchange{request, call, channel};
+    try {
+      handler.serve(exchange);
+      return std::nullopt;
+    } catch (const Failure& failure) {
+      exchange.send("error", error_fields(failure, channel.words()));
+      return failure.code;
+    }
+  } catch (const Failure& failure) {
+    channel.send("error", error_fields(failure, channel.words()));
+    return failure.code;
+  }
+}
+
+}  // namespace sok::bridge

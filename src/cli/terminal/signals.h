@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <mutex>
+#include <stop_token>
+#include <thread>
+
+#include "base/descriptor.h"
+
+namespace sok::cli {
+
+// Turns SIGINT, SIGTERM and SIGHUP into a stop request. There is one per process.
+class Signals {
+ public:
+  Signals();
+  ~Signals();
+
+  std::stop_token token();
+  // Forgets the signals so far, for clean-up that the user asked to happen even after Ctrl-C.
+  void rearm();
+  // While `child` is not 0, signals are its business.
+  void forward_to(pid_t child);
+
+ private:
+  void dispatch();
+
+  Pipe pipe_;
+  std::mutex mutex_;
+  std::stop_source stop_;
+  pid_t child_ = 0;
+  int unheeded_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace sok::cli

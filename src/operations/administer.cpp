@@ -1,0 +1,44 @@
+#include "operations/administer.h"
+
+#include "kube/names.h"
+
+namespace sok::operations {
+namespace {
+
+admin::SetupRequest completed(Call& call, admin::SetupRequest request) {
+  request.namespace_name = call.choose_namespace(request.namespace_name);
+  if (request.service_account.empty()) request.service_account = plan::ServerConfig().service_account;
+  if (!kube::is_dns_subdomain(request.service_account)) {
+    fail_usage("{service-account} \"{}\": must be a name of lowercase letters, digits, hyphens and dots",
+               request.service_account);
+  }
+  return request;
+}
+
+}  // namespace
+
+std::vector<admin::Check> examine(Call& call, const Description& description) {
+  plan::ServerOptions options = description.read();
+  if (options.text("image").empty()) options.set("image", "apache/spark");  // no check here pulls it
+  plan::ServerConfig config = options.resolve();
+  config.namespace_name = call.choose_namespace(config.namespace_name);
+  return admin::examine(call.api(), config, call.begin(60s));
+}
+
+admin::PruneReport prune(Call& call, admin::PruneRequest request) {
+  if (request.include_active && request.older_than == 0)
+    fail_usage("{include-active} needs {older-than} with a positive age");
+  request.namespace_name = call.choose_namespace(request.namespace_name);
+  return admin::prune(call.api(), request, call.begin(10s));
+}
+
+std::vector<Json> preview_namespace(Call& call, const admin::SetupRequest& request) {
+  return admin::setup_manifests(completed(call, request));
+}
+
+admin::SetupItems set_up_namespace(Call& call, const admin::SetupRequest& request) {
+  const admin::SetupRequest whole = completed(call, request);
+  return admin::set_up_namespace(call.api(), whole, call.begin(10s));
+}
+
+}  // namespace sok::operations

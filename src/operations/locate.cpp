@@ -1,0 +1,69 @@
+#include "operations/locate.h"
+
+#include "plan/layout.h"
+#include "server/inspect.h"
+
+namespace sok::operations {
+namespace {
+
+server::Identity by_name(Call& call, const server::NameStore& store, Purpose purpose) {
+  const auto record = store.record();
+  if (!record) store.refuse_unknown();
+  call.subject.server = store.identity(*record);
+  if (!call.subject.server) {
+    fail(ErrorCode::operation, "the creation of {} is not finished; {} finishes it, and {} removes it",
+         store.name(), Action{Action::up, store.name()}, Action{Action::down, store.name()});
+  }
+  if (purpose != Purpose::use) check_may_delete(store, *record, purpose == Purpose::forced_deletion);
+  return *call.subject.server;
+}
+
+server::Identity by_receipt(const ServerWord& choice) {
+  server::Identity identity = server::read_receipt(choice.word);
+  if (!choice.namespace_name.empty() && choice.namespace_name != identity.driver.namespace_name) {
+    fail_usage("{namespace} \"{}\": the receipt's server is in {}", choice.namespace_name,
+               identity.driver.namespace_name);
+  }
+  return identity;
+}
+
+server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) {
+  const std::string& word = choice.word;
+  if (!plan::is_server_name(word)) return by_receipt(choice);
+  const std::string space = call.choose_namespace(choice.namespace_name);
+  const server::NameStore store(call.api().config(), space, word);
+  if (std::error_code ignored; std::filesystem::is_regular_file(word, ignored)) {
+    if (!store.record()) return by_receipt(choice);
+    fail_usage(
+        "{0} is both a file here and one of your servers; write ./{0} for the file, or run this in another folder",
+        word);
+  }
+  if (!plan::is_app_id(word) || store.record()) return by_name(call, store, purpose);
+  if (purpose != Purpose::use) refuse_to_delete_by_id(word);
+  return server::recover_identity(call.api(), space, word, call.begin(10s));
+}
+
+}  // namespace
+
+server::Identity locate(Call& call, const ServerChoice& choice, Purpose purpose) {
+  const auto* word = std::get_if<ServerWord>(&choice);
+  server::Identity identity = word != nullptr ? by_word(call, *word, purpose) : std::get<server::Identity>(choice);
+  call.subject.namespace_name = identity.driver.namespace_name;
+  call.subject.server = identity;
+  return identity;
+}
+
+void refuse_to_delete_by_id(const std::string& app_id) {
+  fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}", app_id,
+       Action{Action::delete_by_id, app_id});
+}
+
+void check_may_delete(const server::NameStore& store, const server::NameRecord& record, bool force) {
+  if (!record.attached || force) return;
+  fail(ErrorCode::ownership,
+       "{} was attached with {attach} and may be someone else's; add {force} to delete it, or run {} to forget "
+       "the name",
+       store.name(), Action{Action::detach, store.name()});
+}
+
+}  // namespace sok::operations

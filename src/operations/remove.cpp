@@ -1,0 +1,88 @@
+#include "operations/remove.h"
+
+#include "operations/named_server.h"
+#include "plan/layout.h"
+
+namespace sok::operations {
+namespace {
+
+server::Deletion nothing_named(Call& call, const server::NameStore& store) {
+  return {server::Deletion::absent,
+          fmt::format("you have no server named {} in namespace {} of context {}", store.name(),
+                      store.namespace_name(), call.api().config().context_name)};
+}
+
+server::NameStore choose_name_to_drop(Call& call, const DownRequest& request) {
+  const std::string name = request.name.value_or(plan::ServerConfig().app_name);
+  const std::string cluster = call.api().config().server.text();
+  if (!request.expected_cluster.empty() && request.expected_cluster != cluster) {
+    fail_usage("{} was opened on {}, but the kubeconfig now selects {}; say which is meant with {context}", name,
+               request.expected_cluster, cluster);
+  }
+  server::NameStore store = call.choose_name(name, request.namespace_name);
+  const auto record = store.record();
+  if (!record && plan::is_app_id(name)) refuse_to_delete_by_id(name);
+  if (record) call.subject.server = store.identity(*record);
+  return store;
+}
+
+}  // namespace
+
+server::Deletion remove(Call& call, const RemoveRequest& request) {
+  const server::Identity identity =
+      locate(call, request.server, request.force ? Purpose::forced_deletion : Purpose::deletion);
+  const Context context = call.begin(request.wait ? 10min : 10s);
+  const server::Deletion deletion = server::delete_server(call.api(), identity, context);
+  return request.wait ? server::wait_until_gone(call.api(), identity.driver, deletion, context) : deletion;
+}
+
+AppDeletion remove_app(Call& call, const AppChoice& app) {
+  const std::string space = call.choose_namespace(app.namespace_name);
+  const Context context = call.begin(10s);
+  const Json pod = server::find_driver(call.api(), space, app.app_id, context);
+  try {
+    return {server::driver_of(pod), server::delete_driver(call.api(), pod, context)};
+  } catch (Failure& failure) {
+    failure.attach(server::driver_of(pod));
+    throw;
+  }
+}
+
+server::Deletion down(Call& call, const DownRequest& request) {
+  const server::NameStore store = choose_name_to_drop(call, request);
+  const Context context = call.begin(10min);
+  const Descriptor lock = store.lock(context);
+  const auto record = store.record();
+  if (!record) return nothing_named(call, store);
+  const NamedServer named(call, store, *record, context);
+  if (!named.pod.is_null()) check_may_delete(store, *record, request.force);
+  server::Deletion deletion = named.remove(call.api(), context);
+  store.forget();
+  return deletion;
+}
+
+server::Deletion detach(Call& call, const DownRequest& request) {
+  const server::NameStore store = choose_name_to_drop(call, request);
+  const auto record = store.record();
+  if (!record) store.refuse_unknown();
+  const Descriptor lock = store.lock(call.timed(10s));
+  store.forget();
+  return {server::Deletion::absent,
+          fmt::format("The name {} is forgotten. Its server {} was not touched", store.name(), record->app_id)};
+}
+
+server::Deletion undo(Call& call, const Started& started) {
+  const server::NameStore& store = started.store;
+  const Context context = Context(call.stop).within(10min);
+  const Descriptor lock = store.lock(context);
+  const auto record = store.record();
+  server::Deletion deletion = nothing_named(call, store);
+  if (record && record->app_id == started.app_id) {
+    deletion = NamedServer(call, store, *record, context).remove(call.api(), context);
+    if (!started.name_was_known) store.forget();
+  }
+  if (started.throwaway) store.remove_folder();
+  return deletion;
+}
+
+}  // namespace sok::operations

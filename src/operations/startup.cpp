@@ -1,0 +1,162 @@
+#include "operations/startup.h"
+
+#include "diagnosis/messages.h"
+#include "plan/layout.h"
+#include "plan/manifests.h"
+
+namespace sok::operations {
+namespace {
+
+using server::NameRecord;
+
+// The driver and then its executors each have 30 s to end.
+constexpr std::chrono::seconds kRemovalPatience = 75s;
+
+}  // namespace
+
+Startup::Outcome Startup::run(const std::shared_future<server::LocalPython>& client, const Context& context) {
+  client_ = client;
+  context_ = context;
+  const Descriptor lock = store_.lock(context_);
+  std::optional<NamedServer> current;
+  if (const auto record = store_.record()) current.emplace(call_, store_, *record, context_);
+  if (!request_.attach_app_id.empty()) return attach(current);
+  if (!current) return create(prepare(options_), std::nullopt);
+  return current->alive() && !request_.replace ? reuse(*current) : succeed(*current);
+}
+
+Startup::Outcome Startup::attach(const std::optional<NamedServer>& current) {
+  if (current && current->record.app_id == request_.attach_app_id && current->identity)
+    return {current->record, *current->identity};
+  if (current && !current->record.attached && !current->pod.is_null()) {
+    fail(ErrorCode::operation, "{} already names your server {}; choose another name, or run {} first", store_.name(),
+         current->record.app_id, Action{Action::down, store_.name()});
+  }
+  const server::Identity identity =
+      server::recover_identity(call_.api(), store_.namespace_name(), request_.attach_app_id, context_);
+  const NameRecord record{.app_id = identity.driver.app_id, .attached = true};
+  store_.save(record);
+  store_.save(identity);
+  return {record, identity};
+}
+
+Startup::Outcome Startup::reuse(const NamedServer& current) {
+  check_same_options(store_, current.record, options_);
+  if (!current.identity) return finish(current.record, server::Attempt::resume);
+  if (!current.whole)
+    fail(ErrorCode::not_found, "a Service of {} was deleted; add {replace} to start a new server", store_.name());
+  call_.progress.note(phrase("Attaching to {} ({}).", store_.name(), current.record.app_id));
+  return {current.record, *current.identity};
+}
+
+Startup::Outcome Startup::succeed(const NamedServer& old) {
+  if (old.alive()) check_may_delete(store_, old.record, request_.force);
+  NameRecord next = prepare_successor(old.record);
+  if (old.alive()) {
+    check_admissible(next);
+    call_.progress.note(phrase("Replacing {}; its sessions end.", store_.name()));
+  } else if (old.identity || !old.pod.is_null()) {
+    call_.progress.note(phrase("{} {}. Starting a new server ({} forgets its stored options).", store_.name(),
+                               diagnosis::ending_of(old.pod).value().text(), Action{Action::down, store_.name()}));
+  } else {
+    next.app_id = old.record.app_id;  // the broken-off request may still arrive, and must not be lost track of
+  }
+  if (!old.record.attached || request_.force) make_room(old);
+  return create(next, old.record);
+}
+
+Startup::Outcome Startup::create(const NameRecord& record, const std::optional<NameRecord>& previous) {
+  store_.save(record);
+  call_.subject.attached = false;
+  call_.subject.started = {store_, record.app_id, previous.has_value(), throwaway_};
+  const bool resumed = previous && previous->app_id == record.app_id;
+  try {
+    return finish(record, resumed ? server::Attempt::resume : server::Attempt::first);
+  } catch (const Failure& failure) {
+    // Options that the cluster refused outright must not stick to the name.
+    if (const auto* broken = failure.find<server::BrokenCreation>(); broken != nullptr && !broken->driver)
+      previous ? store_.save(*previous) : store_.forget();
+    throw;
+  }
+}
+
+Startup::Outcome Startup::finish(const NameRecord& record, server::Attempt attempt) {
+  call_.progress.stage("creating");
+  const server::Identity identity =
+      server::create_server(call_.api(), record.options.resolve(), record.app_id, context_, attempt);
+  call_.subject.server = identity;
+  store_.save(identity);
+  return {record, identity};
+}
+
+// Every check that needs no cluster, before the old server is touched.
+NameRecord Startup::prepare(plan::ServerOptions options) const {
+  options.set("namespace", store_.namespace_name());
+  options.set("app_name", store_.name());
+  if (options.text("image").empty()) {
+    if (!request_.client.exists()) fail_usage("a new server needs an image");
+    options.set("image", server::matching_image(client_.get()));
+    call_.progress.note(phrase("No image was given, so using {}, which matches your PySpark.", options.text("image")));
+  }
+  const plan::ServerConfig config = options.resolve();
+  NameRecord record{plan::random_app_id(store_.name()), options};
+  plan::build_manifests(config, record.app_id);
+  if (config.access == "token") spark::read_token(request_.route.token_variable);
+  server::warn_of_credentials(config, call_.progress);
+  return record;
+}
+
+NameRecord Startup::prepare_successor(const NameRecord& record) const {
+  if (record.attached && options_.text("image").empty()) {
+    fail(ErrorCode::operation,
+         "{} was attached to {}, so there are no options for a new server; give {image} and the rest, use "
+         "{attach} again, or run {}",
+         store_.name(), record.app_id, Action{Action::detach, store_.name()});
+  }
+  try {
+    return prepare(options_.succeeding(record.options));
+  } catch (const Error& error) {
+    if (error.code != ErrorCode::usage) throw;
+    fail_usage("{}\n(The stored options of {} count too; {} forgets them.)", error.message, store_.name(),
+               Action{Action::down, store_.name()});
+  }
+}
+
+// A working server must not be given up for one that the cluster would refuse.
+void Startup::check_admissible(const NameRecord& next) const {
+  const Json driver = plan::build_manifests(next.options.resolve(), next.app_id).driver;
+  try {
+    call_.api().create(driver, context_, true);
+  } catch (kube::ApiError& error) {
+    const auto finding = diagnosis::explain_refusal(error.what(), {"driver", kube::name_of(driver)});
+    if (finding && finding->code == "quota_exceeded") return;  // the old server still holds its share
+    if (finding) error.attach(diagnosis::Findings{*finding});
+    call_.progress.note(phrase("{} was left as it is.", store_.name()));
+    throw;
+  }
+}
+
+// The wait only frees the old server's quota and nodes. A pod on a lost node stays until that node is back.
+void Startup::make_room(const NamedServer& old) {
+  if (!old.pod.is_null()) call_.progress.stage("removing the old one");
+  try {
+    old.remove(call_.api(), context_, diagnosis::is_on_lost_node(old.pod) ? 3s : kRemovalPatience);
+  } catch (const Error& error) {
+    if (error.code != ErrorCode::timeout || context_.expired()) throw;
+    call_.progress.note(phrase("Going on, since the old server is marked for deletion ({}).", error.message));
+  }
+}
+
+void check_same_options(const server::NameStore& store, const NameRecord& record, const plan::ServerOptions& options) {
+  const std::vector<Message> changes = options.changes_to(record.options);
+  if (changes.empty()) return;
+  if (record.attached) {
+    fail(ErrorCode::operation,
+         "{} was attached, so its options are unknown; give none, or add {replace} and {force} to start anew", store.name());
+  }
+  fail(ErrorCode::operation,
+       "{} is running with other options:\n  {}\nLeave these out to attach, or add {replace}, which ends its sessions",
+       store.name(), joined(changes, "\n  "));
+}
+
+}  // namespace sok::operations

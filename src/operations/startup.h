@@ -1,0 +1,48 @@
+#pragma once
+
+#include "operations/named_server.h"
+#include "operations/up.h"
+
+namespace sok::operations {
+
+// Leaves a name with a record and a receipt for a server that has not stopped: the one that it has, an
+// attached one, or a new one.
+class Startup {
+ public:
+  struct Outcome {
+    server::NameRecord record;
+    server::Identity identity;
+  };
+
+  // `options` are those that the user gave, without the name and the namespace.
+  Startup(Call& call, const UpRequest& request, server::NameStore store, plan::ServerOptions options, bool throwaway)
+      : call_(call), request_(request), store_(std::move(store)), options_(std::move(options)), throwaway_(throwaway) {}
+
+  Outcome run(const std::shared_future<server::LocalPython>& client, const Context& context);
+
+ private:
+  Outcome attach(const std::optional<NamedServer>& current);
+  Outcome reuse(const NamedServer& current);
+  Outcome succeed(const NamedServer& old);
+  Outcome create(const server::NameRecord& record, const std::optional<server::NameRecord>& previous);
+  Outcome finish(const server::NameRecord& record, server::Attempt attempt);
+
+  [[nodiscard]] server::NameRecord prepare(plan::ServerOptions options) const;
+  [[nodiscard]] server::NameRecord prepare_successor(const server::NameRecord& record) const;
+  void check_admissible(const server::NameRecord& next) const;
+  void make_room(const NamedServer& old);
+
+  Call& call_;
+  const UpRequest& request_;
+  server::NameStore store_;
+  plan::ServerOptions options_;
+  bool throwaway_;
+  std::shared_future<server::LocalPython> client_;
+  Context context_;
+};
+
+// Throws if `options` would change the running server.
+void check_same_options(const server::NameStore& store, const server::NameRecord& record,
+                        const plan::ServerOptions& options);
+
+}  // namespace sok::operations

@@ -1,0 +1,77 @@
+#include "operations/up.h"
+
+#include "base/encoding.h"
+#include "operations/startup.h"
+
+namespace sok::operations {
+namespace {
+
+struct NameAndOptions {
+  server::NameStore store;
+  // Without the name and the namespace: they say which server is meant, so they are no options to compare.
+  plan::ServerOptions options;
+  bool throwaway = false;
+};
+
+NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
+  const std::string given = request.server.options.text("app_name");
+  if (request.name && !given.empty() && given != *request.name)
+    fail_usage("{name} \"{}\": differs from the name {}; give one of them", given, *request.name);
+  plan::ServerOptions options = request.server.read();
+  const std::string described = options.text("app_name");
+  const std::string name = request.name.value_or(described.empty() ? plan::ServerConfig().app_name : described);
+  const std::string space = options.text("namespace");
+  options.erase("app_name");
+  options.erase("namespace");
+
+  // Nameless jobs that run at once must not share a server which the first to end deletes.
+  const bool throwaway = request.disposable && !request.name && given.empty() && request.attach_app_id.empty() &&
+                         !server::NameStore(call.api().config(), call.choose_namespace(space), name).record();
+  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space), options, throwaway};
+}
+
+void remember_proof(const server::NameStore& store, const server::NameRecord& record, const Context& context) {
+  const Descriptor lock = store.lock(context);
+  if (const auto stored = store.record(); stored && stored->app_id == record.app_id) store.save(record);
+}
+
+}  // namespace
+
+Connection up(Call& call, const UpRequest& request) {
+  const auto [store, options, throwaway] = choose_name_to_use(call, request);
+  if (!request.attach_app_id.empty() && (request.replace || !options.empty()))
+    fail_usage("{attach} takes a server as it is, without server options or {replace}");
+  const Context context = call.begin(10min);
+  const auto client = request.client.describe(context);
+  // A busy port must fail before anything is made. A name that will not be used again claims none.
+  server::LinkOptions ports = request.route.listen(throwaway ? nullptr : &store);
+
+  auto [record, identity] = Startup(call, request, store, options, throwaway).run(client, context);
+  call.subject.server = identity;
+  call.subject.attached = record.attached;
+  const auto proof = record.proven || record.attached ? server::Proof::identity : server::Proof::query;
+  Connection connection = reach(call, identity, std::move(ports), proof, context);
+  server::Runtime& runtime = connection.readiness.runtime;
+  if (proof == server::Proof::query) {
+    record.proven = true;
+    record.python = runtime.python;
+    remember_proof(store, record, context);
+  }
+  runtime.python = record.python;
+  connection.client = client.get();
+  server::warn_of_mismatches(connection.client, runtime, call.progress);
+  return connection;
+}
+
+std::optional<server::Identity> find_running(Call& call, const UpRequest& request) {
+  const auto [store, options, throwaway] = choose_name_to_use(call, request);
+  const auto record = store.record();
+  if (!record || request.replace) return std::nullopt;
+  const NamedServer named(call, store, *record, call.begin(10s));
+  if (!named.whole || diagnosis::server_status(named.pod) != diagnosis::Status::running) return std::nullopt;
+  call.subject.server = named.identity;
+  check_same_options(store, *record, options);
+  return named.identity;
+}
+
+}  // namespace sok::operations

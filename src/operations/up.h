@@ -1,0 +1,25 @@
+#pragma once
+
+#include "operations/connect.h"
+#include "operations/create.h"
+
+namespace sok::operations {
+
+struct UpRequest {
+  std::optional<std::string> name{};  // else the description's, or the default
+  Description server{};
+  std::string attach_app_id{};
+  bool replace = false;
+  bool force = false;       // replace a server that was attached, too
+  bool disposable = false;  // the caller will `undo` it
+  Route route{};
+  Client client{};
+};
+
+// Creates the named server or attaches to it, and returns once it answers.
+Connection up(Call& call, const UpRequest& request);
+
+// Changes nothing. Gives the server that `up` would attach to, if that is running.
+std::optional<server::Identity> find_running(Call& call, const UpRequest& request);
+
+}  // namespace sok::operations
