@@ -148,6 +148,7 @@ struct Up {
   bool replace = false;  // delete the running server, and start one with its options and those given
   std::string attach{};  // the application ID of an existing server, which gets the name
   bool force = false;    // let `replace` delete a server that was attached
+  bool share_tunnel = false;  // with every user of this machine
 };
 
 struct Down {

@@ -34,6 +34,7 @@ class _Held:
 
     selection: dict[str, Any]
     profile: TunnelProfile
+    shared: bool
     spark: Session | None = None
 
     def serves(self, server: dict[str, Any] | None, attach: str | None, local_port: int | None) -> bool:
@@ -108,6 +109,7 @@ def session(
     attach: str | None = None,
     force: bool = False,
     local_port: int | None = None,
+    share_tunnel: bool = False,
     token_env: str | None = None,
     kubeconfig: str | os.PathLike[str] | None = None,
     context: str | None = None,
@@ -127,6 +129,7 @@ def session(
         attach: The application ID of an existing server, which gets this name.
         force: Let `replace` delete a server that was attached.
         local_port: The tunnel's port on 127.0.0.1.
+        share_tunnel: Let every user of this machine use the tunnel, and so your server.
         token_env: The variable with the token of an access="token" server: SPARK_CONNECT_TOKEN by default.
         timeout: Seconds for the start-up; ten minutes by default.
         options: Any field of ConnectServerConfig, or a short form such as executors=2 or
@@ -144,6 +147,7 @@ def session(
         "attach": attach,
         "force": bool(force),
         "local_port": local_port,
+        "share_tunnel": bool(share_tunnel),
         "token_env": token_env,
         "timeout": timeout,
         "python": local_python(),
@@ -152,6 +156,10 @@ def session(
     with _locks.setdefault((os.getpid(), str(name)), threading.Lock()):
         found = ask("locate", request) if _held else {}
         held = _held.get(_key(found)) if found else None
+        if held and held.shared != bool(share_tunnel):
+            held.profile._tunnel.close()
+            held.shared = bool(share_tunnel)
+            request["local_port"] = local_port or held.port
         if held and held.serves(found.get("server"), attach, local_port):
             try:
                 return held.live_session(display, _HELD_TUNNEL_SECONDS)
@@ -169,7 +177,7 @@ def session(
                 held.move_to(_profile(tunnel, link, selection), display)
             else:
                 where = {**selection, "namespace": link["namespace"]}
-                held = _held[_key(link)] = _Held(where, _profile(tunnel, link, selection))
+                held = _held[_key(link)] = _Held(where, _profile(tunnel, link, selection), bool(share_tunnel))
             spark = held.live_session(display, _ANSWER_SECONDS)
         except BaseException as cause:
             tunnel.close()

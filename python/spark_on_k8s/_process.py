@@ -21,6 +21,8 @@ from spark_on_k8s._progress import Progress
 _STOP_SECONDS = 3
 _MISMATCHES = ("version_skew", "python_skew", "image_lacks_packages")
 
+_RANDOM = os.urandom(12).hex()
+
 _lasting: set[Call] = set()
 
 
@@ -71,6 +73,11 @@ def local_python() -> dict[str, str]:
     return found
 
 
+def holder() -> str:
+    """Names this process to servers, so that its tunnel can report its death. A forked child is another."""
+    return f"{_RANDOM}-{os.getpid()}"
+
+
 def _warn(messages: list[str]) -> None:
     """Warns once, blaming the first caller outside this package."""
     if not messages:
@@ -103,6 +110,7 @@ class Call:
         terminal = [os.dup(0)] if attended else []
         try:
             fields = {**request, "operation": operation, "terminal": terminal[0] if terminal else None}
+            fields["holder"] = holder()
             self._request = Secret(json.dumps(fields, default=_encode, allow_nan=False) + "\n")
             self._process = subprocess.Popen(
                 [self._program, "bridge"],

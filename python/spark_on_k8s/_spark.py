@@ -9,10 +9,11 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import grpc  # type: ignore[import-untyped, unused-ignore]
-from pyspark.errors import PySparkException
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.errors.exceptions.connect import SparkConnectGrpcException
 from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
 from pyspark.sql.connect.client.retries import RetryPolicy
 from pyspark.sql.connect.session import SparkSession
@@ -20,9 +21,11 @@ from pyspark.sql.connect.session import SparkSession
 from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError
 from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._process import holder
 from spark_on_k8s._route import Destination
 
 _RELEASE_SECONDS = 20
+_LONGEST_EXPLAINED = 200_000
 # gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
 _MAX_RECONNECT_PAUSE_MILLIS = 2000
 
@@ -117,6 +120,7 @@ class Session(SparkSession):
             channel.setChannelOption("grpc.enable_http_proxy", 0)
         if "authorization" in target:
             channel.set("authorization", target["authorization"])
+        channel.set("spark-on-k8s-holder", holder())
         channel.add_interceptor(route.deadline)
 
         spark = cls(channel)
@@ -134,6 +138,7 @@ class Session(SparkSession):
         self._route, self._owner = route, os.getpid()
         client = self.client
         client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
+        vars(client)["_handle_rpc_error"] = _with_advice(client._handle_rpc_error)
         # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
         atexit.register(self.stop)
 
@@ -161,7 +166,10 @@ class Session(SparkSession):
     def _activate(self) -> None:
         # As PySpark's builder does. Without these, pyspark.sql.functions would look for a local JVM.
         os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
-        SparkSession._set_default_and_active_session(self)
+        # The builder keeps the first session. But a UDF reads its settings from the active one, whose server
+        # may be gone.
+        SparkSession._default_session = self
+        SparkSession._active_session.session = self
 
     def _is_live(self, timeout: float) -> bool:
         """False if the session was stopped or has expired. Raises if the server does not tell."""
@@ -225,6 +233,21 @@ class Session(SparkSession):
     def _repr_html_(self) -> str | None:
         rows = {"Runs": self._runtime, "Session": "stopped" if self.is_stopped else self.session_id}
         return self.server._html({key: text for key, text in rows.items() if text}) if self.server else None
+
+
+def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn]) -> Callable[[grpc.RpcError], NoReturn]:
+    """Adds the option to raise to a query's failure for want of memory."""
+
+    def raise_with_advice(rpc_error: grpc.RpcError) -> NoReturn:
+        try:
+            raise_error(rpc_error)
+        except SparkConnectGrpcException as error:
+            # PySpark provokes the first kind itself, to learn whether a column exists.
+            if not isinstance(error, AnalysisException) and len(error._message) < _LONGEST_EXPLAINED:
+                error._message = ask("explain", {"message": error._message})["message"]
+            raise
+
+    return raise_with_advice
 
 
 def _grpc_details(error: BaseException | None) -> str:

@@ -136,11 +136,13 @@ class SparkOnK8S:
         server: ConnectServerHandle,
         *,
         local_port: int | None = None,
+        share_tunnel: bool = False,
         token_env: str | None = None,
         timeout: float | None = None,
     ) -> Iterator[TunnelProfile]:
         """Holds a way to the server open, and yields its profile. It does not wait for Spark to start."""
         request = self._about(server, local_port=local_port, token_env=token_env, timeout=timeout)
+        request["share_tunnel"] = bool(share_tunnel)
         tunnel, link = hold("tunnel", request, Progress())
         try:
             yield TunnelProfile(**link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel)

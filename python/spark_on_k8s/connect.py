@@ -61,10 +61,10 @@ class ConnectProfile:
 
     def __repr__(self) -> str:
         # A refused profile may have a token pasted into it, and still shows in a verbose traceback.
-        listed = (
-            [f"{key}={value!r}" for key, value in self._given().items()] if "_valid" in vars(self) else []
-        )
-        return f"{type(self).__name__}({', '.join(listed)})"
+        shown = self._given() if "_valid" in vars(self) else {}
+        if shown.get("token_env") and shown["token_env"] not in os.environ:
+            shown["token_env"] = "<a variable that is not set>"
+        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
 
     @staticmethod
     def from_file(path: str | os.PathLike[str], profile: str = "default") -> ConnectProfile:

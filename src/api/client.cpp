@@ -58,8 +58,6 @@ pub::Runtime to_runtime(const operations::Connection& connection) {
   return {connection.readiness.runtime.spark_version, connection.readiness.runtime.python_version()};
 }
 
-const operations::Route kTunnelRoute{.prefer_direct = false, .with_ui = true};
-
 }  // namespace
 }  // namespace sok::api
 
@@ -127,7 +125,7 @@ Runtime Client::wait(const Server& server, const Call& call) const {
 Tunnel Client::tunnel(const Server& server, const Call& call) const {
   auto state = std::make_unique<Tunnel::State>(Tunnel::State{state_, std::make_unique<api::Events>(call)});
   state->keep(api::operate(state_->cluster, call, *state->events, [&](operations::Call& inner) {
-    return operations::connect(inner, {api::to_identity(server), api::kTunnelRoute});
+    return operations::connect(inner, {api::to_identity(server), {.prefer_direct = false, .with_ui = true}});
   }));
   return Tunnel(std::move(state));
 }
@@ -165,7 +163,7 @@ Tunnel Client::up(const std::string& name, const ServerOptions& options, const C
                                   .attach_app_id = how.attach,
                                   .replace = how.replace,
                                   .force = how.force,
-                                  .route = api::kTunnelRoute});
+                                  .route = {.prefer_direct = false, .with_ui = true, .shared = how.share_tunnel}});
   }));
   return Tunnel(std::move(state));
 }

@@ -39,7 +39,7 @@ const plan::Setting& setting_of(const std::string& flag) {
 
 std::string CppWords::option(const OptionName& option) const {
   static const StringMap kFields = {{"replace", "Up::replace"},           {"attach", "Up::attach"},
-                                    {"force", "force = true"},            {"timeout", "Call::timeout"},
+                                    {"force", "force = true"},            {"timeout", "Call::timeout"}, {"share-tunnel", "Up::share_tunnel"},
                                     {"kubeconfig", "Cluster::kubeconfig"}, {"context", "Cluster::context"}};
   const auto field = kFields.find(option.name);
   return field == kFields.end() ? Vocabulary::option(option) : field->second;

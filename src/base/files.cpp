@@ -23,14 +23,7 @@ Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_p
   fail(ErrorCode::operation, "cannot write {}: {}", path.string(), errno_text());
 }
 
-// A unique name beside a file, removed again unless it was renamed.
-struct ScratchName {
-  explicit ScratchName(const Path& beside) : path(folder_of(beside) / (".spark-on-k8s-" + random_hex(12))) {}
-  ScratchName(const ScratchName&) = delete;
-  ScratchName& operator=(const ScratchName&) = delete;
-  ~ScratchName() { unlink(path.c_str()); }
-  Path path;
-};
+Path unique_name_beside(const Path& path) { return folder_of(path) / (".spark-on-k8s-" + random_hex(12)); }
 
 bool write_durably(const Path& path, std::string_view content) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -78,26 +71,36 @@ bool file_exists(const Path& path) {
   return lstat(path.c_str(), &status) == 0;
 }
 
-void publish_new_file(const Path& path, std::string_view content) {
-  const ScratchName draft(path);
-  if (!write_durably(draft.path, content) || !rename_without_replacing(draft.path, path)) fail_to_write(path);
-  sync_folder(path);
+Draft::Draft(Path path, std::string_view content) : path_(std::move(path)), draft_(unique_name_beside(path_)) {
+  if (write_durably(draft_, content)) return;
+  const int cause = errno;
+  unlink(draft_.c_str());
+  errno = cause;
+  fail_to_write(path_);
 }
 
-void replace_file(const Path& path, std::string_view content) {
-  const ScratchName draft(path);
-  if (!write_durably(draft.path, content) || rename(draft.path.c_str(), path.c_str()) != 0)
-    fail_to_write(path);
-  sync_folder(path);
+Draft::~Draft() { unlink(draft_.c_str()); }
+
+void Draft::replace_file() const {
+  if (rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+  sync_folder(path_);
 }
+
+void Draft::publish_new_file() const {
+  if (!rename_without_replacing(draft_, path_)) fail_to_write(path_);
+  sync_folder(path_);
+}
+
+void publish_new_file(const Path& path, std::string_view content) { Draft(path, content).publish_new_file(); }
+
+void replace_file(const Path& path, std::string_view content) { Draft(path, content).replace_file(); }
 
 void check_publishable(const Path& path) {
   if (file_exists(path)) errno = EEXIST;
   if (errno != ENOENT || !path.has_filename()) fail_to_write(path);
-  const ScratchName draft(path);
-  const ScratchName target(path);
-  if (!write_durably(draft.path, std::string(1024, ' '))) fail_to_write(path);
-  if (!rename_without_replacing(draft.path, target.path)) {
+  const Draft draft(path, std::string(1024, ' '));
+  const Path target = unique_name_beside(path);
+  if (!rename_without_replacing(draft.draft_, target) || unlink(target.c_str()) != 0) {
     fail(ErrorCode::operation,
          "cannot write {} safely: its file system offers neither hard links nor an exclusive rename ({}); "
          "choose another folder",

@@ -22,6 +22,24 @@ bool file_exists(const Path& path);
 void publish_new_file(const Path& path, std::string_view content);
 void replace_file(const Path& path, std::string_view content);
 
+// A replacement for a file, written to disk now so that putting it in place later needs no space.
+class Draft {
+ public:
+  Draft(Path path, std::string_view content);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  void replace_file() const;
+  void publish_new_file() const;
+
+ private:
+  friend void check_publishable(const Path& path);
+
+  Path path_;
+  Path draft_;
+};
+
 // Rehearses publish_new_file beside `path`, so that the failure comes before there is anything to lose.
 void check_publishable(const Path& path);
 

@@ -53,6 +53,7 @@ void Channel::watch_caller(pid_t caller, const std::stop_token& stop) {
   std::array<pollfd, 2> sources = {{{input_.get(), POLLIN, 0}, {wake_.read_end.get(), POLLIN, 0}}};
   while (poll(sources.data(), sources.size(), kCallerCheckMillis) <= 0 && getppid() == caller) {
   }
+  caller_died_ = (sources[0].revents & POLLIN) == 0 && sources[1].revents == 0;
   stop_.request_stop();
 }
 

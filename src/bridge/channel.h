@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -20,6 +21,8 @@ class Channel : public server::Progress {
 
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
   [[nodiscard]] const Vocabulary& words() const { return words_; }
+  // True if the caller went away without a word.
+  [[nodiscard]] bool caller_died() const { return caller_died_; }
   void use_words(PythonWords::Nesting nesting) { words_.nesting = nesting; }
 
   // From then on, more input, the end of input or the caller's death is an interruption.
@@ -40,6 +43,7 @@ class Channel : public server::Progress {
 
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> on_outer_stop_;
+  std::atomic<bool> caller_died_ = false;
   PythonWords words_;
   std::mutex mutex_;
   std::string stage_;

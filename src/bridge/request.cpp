@@ -30,7 +30,7 @@ operations::Client Request::client() const {
 }
 
 operations::Route Request::route() const {
-  operations::Route route{.token_variable = text("token_env"), .with_ui = true};
+  operations::Route route{.token_variable = text("token_env"), .with_ui = true, .shared = flag("share_tunnel")};
   if (has("local_port")) route.local_port = parse_integer(text("local_port")).value_or(0);
   return route;
 }

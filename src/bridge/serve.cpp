@@ -5,6 +5,7 @@
 #include "base/redact.h"
 #include "bridge/channel.h"
 #include "bridge/request.h"
+#include "diagnosis/query_failure.h"
 #include "output/documents.h"
 #include "plan/manifests.h"
 
@@ -47,7 +48,12 @@ void answer_and_hold(const Exchange& x, const operations::Connection& connection
             {"profile", profile.to_json()},
             {"runtime", printable(connection.readiness.runtime.text())}});
   Channel::stop_blocking();
-  x.channel.send("ended", {{"message", printable(operations::hold(x.call, connection).text())}});
+  try {
+    x.channel.send("ended", {{"message", printable(operations::hold(x.call, connection).text())}});
+  } catch (const Interrupted&) {
+    if (x.channel.caller_died()) operations::report_death(connection, x.request.text("holder"));
+    throw;
+  }
 }
 
 void serve_validate(const Exchange& x) {
@@ -117,6 +123,10 @@ void serve_probe(const Exchange& x) {
               {"warnings", x.channel.warnings()}}}});
 }
 
+void serve_explain(const Exchange& x) {
+  x.answer({{"message", diagnosis::explain_query_failure(x.request.text("message")).in(x.channel.words())}});
+}
+
 void serve_locate(const Exchange& x) {
   operations::find_running(x.call, x.request.up());
   x.answer();
@@ -157,7 +167,7 @@ Handler handler_of(const std::string& operation) {
       {"list", {serve_list}},         {"diagnose", {serve_diagnose}}, {"handle", {serve_handle}},
       {"profile", {serve_profile}},   {"target", {serve_target}},   {"probe", {serve_probe}},
       {"tunnel", {serve_tunnel}},     {"locate", {serve_locate, kShort}}, {"up", {serve_up, kShort}},
-      {"down", {serve_down, kShort}}};
+      {"down", {serve_down, kShort}}, {"explain", {serve_explain, kShort}}};
   const auto found = kHandlers.find(operation);
   if (found == kHandlers.end())
     fail_usage("this executable and the Python package are of different releases; install them together");

@@ -1,6 +1,7 @@
 #include "cli/failures.h"
 
 #include "cli/invocation.h"
+#include "cli/limits.h"
 #include "output/documents.h"
 
 namespace sok::cli {
@@ -26,7 +27,8 @@ void report_failure(Invocation& run, const Failure& failure) {
   if (const auto* findings = failure.find<diagnosis::Findings>()) {
     for (const diagnosis::Finding& finding : *findings) run.console.finding(finding);
   }
-  run.console.error(failure.message.in(run));
+  // Under a low limit, a failure seldom names it.
+  run.console.error(failure.message.in(run) + (exit_code(failure.code) == 1 ? low_limits() : ""));
 
   if (const auto* deletion = failure.find<server::Deletion>())
     run.console.note(phrase("So far: {}. It is safe to run this command again.", deletion->message));

@@ -6,6 +6,7 @@
 #include "cli/failures.h"
 #include "cli/parsing/help.h"
 #include "cli/invocation.h"
+#include "cli/limits.h"
 
 namespace sok::cli {
 namespace {
@@ -78,6 +79,7 @@ int dispatch(Strings words, Console& console) {
 
 int main(int argc, char** argv) {
   using namespace sok;
+  cli::explain_aborts_under_low_limits();
   cli::Console console;
   try {
     return cli::dispatch(Strings(argv + 1, argv + argc), console);

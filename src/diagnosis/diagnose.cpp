@@ -139,6 +139,15 @@ bool has_log_of_start(const Evidence& evidence) {
   return evidence.driver_log.size() < kLogTailLines && evidence.driver_listens();
 }
 
+// The probe runs every 10 s, and one miss may be no more than a long garbage collection.
+bool misses_heartbeats(const Evidence& evidence) {
+  return std::ranges::any_of(evidence.events, [&](const Json& event) {
+    return text_at(event, "involvedObject/uid") == kube::uid_of(evidence.driver) &&
+           contains(text_at(event, "message"), "left no heartbeat") && number_at(event, "count") > 1 &&
+           evidence.now - parse_rfc3339(text_at(event, "lastTimestamp")).value_or(0) < 20;
+  });
+}
+
 void note_sidecar(const Evidence& evidence, Finding& finding) {
   std::string pods = dump(at(evidence.driver, "spec"));
   for (const auto* list : {&evidence.executors, &evidence.lost_executors}) {
@@ -233,6 +242,7 @@ Findings diagnose(const Evidence& evidence) {
     all.push_back(explain_lost_node(driver, subject));
   } else {
     all = is_running(driver) ? diagnose_executors(evidence) : explain_pending(evidence, driver, subject);
+    if (misses_heartbeats(evidence)) all.push_back(explain_silence(evidence.driver_log, subject));
     if (has_log_of_start(evidence) && !evidence.driver_logged("spark-on-k8s: the extension is loaded")) {
       if (auto missing = explain_missing_extension(driver)) all.push_back(std::move(*missing));
     }

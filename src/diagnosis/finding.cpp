@@ -131,7 +131,7 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "variables."}},
     {"executor_cannot_reach_driver",
      {"an executor cannot reach the driver",
-      "Allow traffic between this server's pods, on ports 7077 and 7079, in the namespace's "
+      "Allow traffic between this server's pods, on ports 7077 to 7079, in the namespace's "
       "NetworkPolicies."}},
     {"gpu_discovery_failed",
      {"an executor cannot find its GPUs",
@@ -141,7 +141,8 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "Leave out {profile-file} to use the built-in tunnel, or create the server with {access token} or "
       "{access open}."}},
     {"extension_missing",
-     {"the driver runs without this tool's extension, so it has no write guard and no idle stop",
+     {"the ROLE runs without this tool's extension, so there is no write guard and no idle stop, and the RPC secret "
+      "is not kept out of pod specs",
       "Use an image whose entrypoint is a bash script that keeps BASH_ENV and starts spark-submit, as that of "
       "apache/spark does. To do without both, give {allow-local-writes} and no {idle-timeout}."}},
     {"tunnel_cannot_reach_server",
@@ -149,7 +150,7 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "Run the driver under the default runtime: take runtimeClassName out of {driver-pod-patch}, or choose "
       "other nodes with {driver-node-selector}. Or use {access token}, which also listens on the pod's address."}},
     {"driver_unresponsive",
-     {"the driver no longer answered, so it was stopped",
+     {"the driver has stopped answering",
       "Start a new server with {}. If the old one's log shows a lack of memory, raise {driver-memory}.",
       Severity::error, Action{Action::up}}},
     {"report_incomplete",

@@ -67,6 +67,7 @@ const Rules kPullRules = {
 // The more specific come first.
 const Rules kExitRules = {
     {"server_jar_missing", {{"spark-on-k8s: the image has no file"}}},
+    {"extension_missing", {{"A secret key must be specified"}}},
     {"package_unresolved", {{"unresolved dependency"}, {"download failed: "}}},
     {"connect_missing",
      {{"Failed to load class", "SparkConnectServer"},
@@ -97,6 +98,7 @@ const Rule kSettingRule = {"bad_spark_setting",
                             {"Not allowed to specify max heap"}}};
 const Rule kUnreachableRule = {"executor_cannot_reach_driver",
                                {{"Failed to connect to", ":7077"},
+                                {"cannot get the RPC secret"},
                                 {"Connecting to", ":7077", "timed out"},
                                 {"Cannot receive any reply from"},
                                 {"Exception", ":7077"}}};
@@ -189,7 +191,7 @@ Finding explain_silence(const Strings& log, const Subject& subject) {
            (text.starts_with("Exception") && contains(text, "OutOfMemoryError"));
   });
   if (line != log.rend()) return {"heap_exhausted", subject, *line};
-  return {"driver_unresponsive", subject, "it gave no sign of life for a minute\n" + last_words(log)};
+  return {"driver_unresponsive", subject, "it has left no heartbeat\n" + last_words(log)};
 }
 
 Findings explain_executor_trouble(const Strings& driver_log, std::size_t since, const Subject& subject) {

@@ -6,7 +6,7 @@ add_custom_command(
   BYPRODUCTS extension.jar
   COMMAND ${CMAKE_COMMAND} -DJAVAC=${Java_JAVAC_EXECUTABLE} -DJAR=${Java_JAR_EXECUTABLE}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${java_sources} assets.cpp.in driver-bootstrap.sh executor-bootstrap.sh discover-gpus.sh embed.cmake
+  DEPENDS ${java_sources} assets.cpp.in driver-bootstrap.sh executor-bootstrap.sh liveness.sh discover-gpus.sh embed.cmake
   COMMENT "Building the driver extension"
   VERBATIM)
 

@@ -20,6 +20,9 @@ if [[ ${0##*/} == spark-class ]]; then
   source "$(dirname "$0")/load-spark-env.sh"
   export SPARK_DIST_CLASSPATH=${SPARK_DIST_CLASSPATH:+$SPARK_DIST_CLASSPATH:}$spark_on_k8s_jar
   unset spark_on_k8s_jar
+  # With the secret in a file, Spark leaves it out of the executors' pod specs. The extension hands it over.
+  [[ -s /var/spark-on-k8s/rpc-secret ]] || (umask 077 && head -c 32 /dev/urandom >/var/spark-on-k8s/rpc-secret)
+  SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.authenticate.secret.file=/var/spark-on-k8s/rpc-secret"
   # Ours go first, so that the image's and the user's win. The launcher lives for half a second.
   export SPARK_SUBMIT_OPTS="${SPARK_ON_K8S_JAVA_OPTIONS:-} ${SPARK_SUBMIT_OPTS:-}"
   export SPARK_LAUNCHER_OPTS="-XX:TieredStopAtLevel=1 -XX:-UsePerfData ${SPARK_LAUNCHER_OPTS:-}"

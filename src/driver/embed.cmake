@@ -25,6 +25,7 @@ execute_process(COMMAND base64 INPUT_FILE ${jar} OUTPUT_VARIABLE jar_base64 COMM
 string(REPLACE "\n" "" jar_base64 "${jar_base64}")
 file(READ ${here}/driver-bootstrap.sh driver_bootstrap)
 file(READ ${here}/executor-bootstrap.sh executor_bootstrap)
+file(READ ${here}/liveness.sh liveness)
 file(READ ${here}/discover-gpus.sh gpu_discovery)
 file(READ ${here}/assets.cpp.in template)
 string(CONFIGURE "${template}" source @ONLY)

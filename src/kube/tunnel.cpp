@@ -53,10 +53,11 @@ std::optional<Listener> listen_on_loopback(int port) {
   return Listener{std::move(fd), ntohs(address.sin_port)};
 }
 
-Tunnel::Tunnel(Api& api, PodPort target, Listener listener, OnFailure on_failure)
+Tunnel::Tunnel(Api& api, PodPort target, Listener listener, Admission admission, OnFailure on_failure)
     : api_(api),
       target_(std::move(target)),
       listener_(std::move(listener)),
+      admission_(admission),
       on_failure_(std::move(on_failure)),
       acceptor_([this](const std::stop_token& stop) { accept_connections(stop); }) {}
 
@@ -96,6 +97,7 @@ void Tunnel::serve(const Descriptor& socket, const std::stop_token& stop) {
   enable(socket.get(), IPPROTO_TCP, TCP_NODELAY);
   if (already_closed(socket.get())) return;
   try {
+    if (!admission_.admit(socket.get(), Context(stop))) return;
     const std::string complaint = forward_connection(api_, target_, socket.get(), Context(stop));
     if (contains(complaint, "connection refused")) {
       ++refusals_;

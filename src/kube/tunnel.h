@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/descriptor.h"
+#include "kube/admission.h"
 #include "kube/port_forward.h"
 
 namespace sok::kube {
@@ -27,7 +28,7 @@ class Tunnel {
   // Called from the tunnel's threads when a connection could not be forwarded.
   using OnFailure = std::function<void(const Error&)>;
 
-  Tunnel(Api& api, PodPort target, Listener listener, OnFailure on_failure);
+  Tunnel(Api& api, PodPort target, Listener listener, Admission admission, OnFailure on_failure);
 
   [[nodiscard]] int port() const { return listener_.port; }
   // How often the node found nothing listening in the pod. That is usual while a server starts.
@@ -45,6 +46,7 @@ class Tunnel {
   Api& api_;
   PodPort target_;
   Listener listener_;
+  Admission admission_;
   OnFailure on_failure_;
   std::atomic<int> refusals_ = 0;
   Pipe wake_;

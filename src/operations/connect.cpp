@@ -26,7 +26,7 @@ std::shared_future<server::LocalPython> Client::describe(const Context& context)
 }
 
 server::LinkOptions Route::listen(const server::NameStore* name) const {
-  server::LinkOptions options{.token_variable = token_variable, .prefer_direct = prefer_direct && !local_port};
+  server::LinkOptions options{.token_variable = token_variable, .prefer_direct = prefer_direct && !local_port, .shared = shared};
   // It is not quoted back, since it may be the token itself.
   if (!token_variable.empty() && !is_word(token_variable, "_")) fail_usage("{token-env} must be a variable's name");
   const auto any_port = [&](const char* purpose) {
@@ -80,6 +80,16 @@ diagnosis::Ending hold(Call& call, const Connection& connection) {
     watcher = std::jthread([&](const std::stop_token& stop) { report_refusal(*connection.link, call.progress, stop); });
   }
   return server::wait_until_stopped(call.api(), connection.server, connection.driver, Context(call.stop));
+}
+
+void report_death(const Connection& connection, const std::string& holder) {
+  spark::Target target = connection.link->target();
+  target.headers["spark-on-k8s-holder-gone"] = holder;
+  try {
+    spark::Session(target).spark_version(Context().within(10s));
+  } catch (const Error&) {
+    // There is no one left to tell.
+  }
 }
 
 ProfileCheck check_profile(Call& call, const spark::Profile& profile, const Client& client) {

@@ -25,6 +25,7 @@ struct Route {
   // Use the Service where this process runs in the cluster and the access mode allows it.
   bool prefer_direct = true;
   bool with_ui = false;
+  bool shared = false;  // with every user of this machine
 
   // Opens the local ports: those that `name` keeps, or any.
   [[nodiscard]] server::LinkOptions listen(const server::NameStore* name = nullptr) const;
@@ -55,6 +56,10 @@ Connection open_tunnel(Call& call, const ServerChoice& server, const Route& rout
 
 // Keeps the connection until its server ends. Only an interruption throws.
 diagnosis::Ending hold(Call& call, const Connection& connection);
+
+// Tells the server that the SDK's process `holder` has died, so that it releases that process's sessions once their
+// work has ended. A server that cannot be told releases them when it needs the memory.
+void report_death(const Connection& connection, const std::string& holder);
 
 struct ProfileCheck {
   std::string spark_version;

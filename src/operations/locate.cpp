@@ -11,7 +11,7 @@ server::Identity by_name(Call& call, const server::NameStore& store, Purpose pur
   if (!record) store.refuse_unknown();
   call.subject.server = store.identity(*record);
   if (!call.subject.server) {
-    fail(ErrorCode::operation, "the creation of {} is not finished; {} finishes it, and {} removes it",
+    fail(ErrorCode::operation, "the creation of {} is not finished, or its receipt is damaged; {} mends that, and {} removes it",
          store.name(), Action{Action::up, store.name()}, Action{Action::down, store.name()});
   }
   if (purpose != Purpose::use) check_may_delete(store, *record, purpose == Purpose::forced_deletion);
@@ -33,12 +33,12 @@ server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) 
   const std::string space = call.choose_namespace(choice.namespace_name);
   const server::NameStore store(call.api().config(), space, word);
   if (std::error_code ignored; std::filesystem::is_regular_file(word, ignored)) {
-    if (!store.record()) return by_receipt(choice);
+    if (!store.known()) return by_receipt(choice);
     fail_usage(
         "{0} is both a file here and one of your servers; write ./{0} for the file, or run this in another folder",
         word);
   }
-  if (!plan::is_app_id(word) || store.record()) return by_name(call, store, purpose);
+  if (!plan::is_app_id(word) || store.known()) return by_name(call, store, purpose);
   if (purpose != Purpose::use) refuse_to_delete_by_id(word);
   return server::recover_identity(call.api(), space, word, call.begin(10s));
 }

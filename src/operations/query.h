@@ -12,7 +12,8 @@ struct QueryRequest {
   Route route{};
 };
 
-// Runs one statement in a session of its own, and streams its rows. The timeout covers connecting only.
+// Runs one statement in a session of its own, and streams its rows. It resumes after an outage, and
+// gives up if that outlasts the timeout. The failure then carries the spark::Outcome.
 void query(Call& call, const QueryRequest& request, const spark::ResultHandlers& handlers);
 
 }  // namespace sok::operations

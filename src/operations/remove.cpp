@@ -20,10 +20,22 @@ server::NameStore choose_name_to_drop(Call& call, const DownRequest& request) {
                request.expected_cluster, cluster);
   }
   server::NameStore store = call.choose_name(name, request.namespace_name);
-  const auto record = store.record();
-  if (!record && plan::is_app_id(name)) refuse_to_delete_by_id(name);
-  if (record) call.subject.server = store.identity(*record);
+  if (!store.known() && plan::is_app_id(name)) refuse_to_delete_by_id(name);
   return store;
+}
+
+// A damaged record does not say whether the server is the user's own, so only force deletes what the receipt names.
+std::optional<server::NameRecord> record_to_delete(Call& call, const server::NameStore& store, bool force) {
+  std::optional<server::NameRecord> record;
+  try {
+    record = store.record();
+  } catch (const server::DamagedName&) {
+    const auto receipt = store.receipt();
+    if (!force || !receipt) throw;
+    record = {receipt->driver.app_id};
+  }
+  call.subject.server = record ? store.identity(*record) : std::nullopt;
+  return record;
 }
 
 }  // namespace
@@ -50,9 +62,10 @@ AppDeletion remove_app(Call& call, const AppChoice& app) {
 
 server::Deletion down(Call& call, const DownRequest& request) {
   const server::NameStore store = choose_name_to_drop(call, request);
+  record_to_delete(call, store, request.force);  // so that a failed login still tells which server is meant
   const Context context = call.begin(10min);
   const Descriptor lock = store.lock(context);
-  const auto record = store.record();
+  const auto record = record_to_delete(call, store, request.force);
   if (!record) return nothing_named(call, store);
   const NamedServer named(call, store, *record, context);
   if (!named.pod.is_null()) check_may_delete(store, *record, request.force);
@@ -63,12 +76,13 @@ server::Deletion down(Call& call, const DownRequest& request) {
 
 server::Deletion detach(Call& call, const DownRequest& request) {
   const server::NameStore store = choose_name_to_drop(call, request);
-  const auto record = store.record();
-  if (!record) store.refuse_unknown();
+  if (!store.known()) store.refuse_unknown();
   const Descriptor lock = store.lock(call.timed(10s));
+  call.subject.server = store.receipt();
   store.forget();
   return {server::Deletion::absent,
-          fmt::format("The name {} is forgotten. Its server {} was not touched", store.name(), record->app_id)};
+          fmt::format("The name {} is forgotten. Its server {}was not touched", store.name(),
+                      call.subject.server ? call.subject.server->driver.app_id + " " : "")};
 }
 
 server::Deletion undo(Call& call, const Started& started) {

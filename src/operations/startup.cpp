@@ -12,6 +12,13 @@ using server::NameRecord;
 // The driver and then its executors each have 30 s to end.
 constexpr std::chrono::seconds kRemovalPatience = 75s;
 
+void check_options_are_readable(const server::NameStore& store, const NameRecord& record) {
+  if (record.unreadable_options.empty()) return;
+  fail(ErrorCode::operation,
+       "the stored options of {} cannot be read: {}\nCorrect that file, or run {}, which deletes the server and forgets them",
+       store.name(), record.unreadable_options, Action{Action::down, store.name()});
+}
+
 }  // namespace
 
 Startup::Outcome Startup::run(const std::shared_future<server::LocalPython>& client, const Context& context) {
@@ -21,7 +28,7 @@ Startup::Outcome Startup::run(const std::shared_future<server::LocalPython>& cli
   std::optional<NamedServer> current;
   if (const auto record = store_.record()) current.emplace(call_, store_, *record, context_);
   if (!request_.attach_app_id.empty()) return attach(current);
-  if (!current) return create(prepare(options_), std::nullopt);
+  if (!current) return create(prepare(options_));
   return current->alive() && !request_.replace ? reuse(*current) : succeed(*current);
 }
 
@@ -32,8 +39,11 @@ Startup::Outcome Startup::attach(const std::optional<NamedServer>& current) {
     fail(ErrorCode::operation, "{} already names your server {}; choose another name, or run {} first", store_.name(),
          current->record.app_id, Action{Action::down, store_.name()});
   }
-  const server::Identity identity =
-      server::recover_identity(call_.api(), store_.namespace_name(), request_.attach_app_id, context_);
+  return attach_to(request_.attach_app_id);
+}
+
+Startup::Outcome Startup::attach_to(const std::string& app_id) {
+  const server::Identity identity = server::recover_identity(call_.api(), store_.namespace_name(), app_id, context_);
   const NameRecord record{.app_id = identity.driver.app_id, .attached = true};
   store_.save(record);
   store_.save(identity);
@@ -42,7 +52,13 @@ Startup::Outcome Startup::attach(const std::optional<NamedServer>& current) {
 
 Startup::Outcome Startup::reuse(const NamedServer& current) {
   check_same_options(store_, current.record, options_);
-  if (!current.identity) return finish(current.record, server::Attempt::resume);
+  if (!current.identity && current.record.attached) return attach_to(current.record.app_id);
+  if (!current.identity) {
+    check_options_are_readable(store_, current.record);
+    const server::Identity identity = create_in_cluster(current.record, server::Attempt::resume);
+    store_.save(identity);
+    return {current.record, identity};
+  }
   if (!current.whole)
     fail(ErrorCode::not_found, "a Service of {} was deleted; add {replace} to start a new server", store_.name());
   call_.progress.note(phrase("Attaching to {} ({}).", store_.name(), current.record.app_id));
@@ -54,39 +70,42 @@ Startup::Outcome Startup::succeed(const NamedServer& old) {
   NameRecord next = prepare_successor(old.record);
   if (old.alive()) {
     check_admissible(next);
-    call_.progress.note(phrase("Replacing {}; its sessions end.", store_.name()));
   } else if (old.identity || !old.pod.is_null()) {
     call_.progress.note(phrase("{} {}. Starting a new server ({} forgets its stored options).", store_.name(),
                                diagnosis::ending_of(old.pod).value().text(), Action{Action::down, store_.name()}));
   } else {
     next.app_id = old.record.app_id;  // the broken-off request may still arrive, and must not be lost track of
   }
-  if (!old.record.attached || request_.force) make_room(old);
-  return create(next, old.record);
+  return create(next, &old);
 }
 
-Startup::Outcome Startup::create(const NameRecord& record, const std::optional<NameRecord>& previous) {
-  store_.save(record);
-  call_.subject.attached = false;
-  call_.subject.started = {store_, record.app_id, previous.has_value(), throwaway_};
-  const bool resumed = previous && previous->app_id == record.app_id;
-  try {
-    return finish(record, resumed ? server::Attempt::resume : server::Attempt::first);
-  } catch (const Failure& failure) {
-    // Options that the cluster refused outright must not stick to the name.
-    if (const auto* broken = failure.find<server::BrokenCreation>(); broken != nullptr && !broken->driver)
-      previous ? store_.save(*previous) : store_.forget();
-    throw;
+Startup::Outcome Startup::create(const NameRecord& record, const NamedServer* old) {
+  server::Identity identity;
+  {
+    const Draft draft = store_.draft(record);
+    const Draft room_for_receipt = store_.reserve_receipt();
+    if (old != nullptr && (!old->record.attached || request_.force)) make_room(*old);
+    draft.replace_file();
+    call_.subject.attached = false;
+    call_.subject.started = {store_, record.app_id, old != nullptr, throwaway_};
+    const bool resumed = old != nullptr && old->record.app_id == record.app_id;
+    try {
+      identity = create_in_cluster(record, resumed ? server::Attempt::resume : server::Attempt::first);
+    } catch (const Failure& failure) {
+      // Options that the cluster refused outright must not stick to the name.
+      if (const auto* broken = failure.find<server::BrokenCreation>(); broken != nullptr && !broken->driver)
+        old != nullptr ? store_.save(old->record) : store_.forget();
+      throw;
+    }
   }
-}
-
-Startup::Outcome Startup::finish(const NameRecord& record, server::Attempt attempt) {
-  call_.progress.stage("creating");
-  const server::Identity identity =
-      server::create_server(call_.api(), record.options.resolve(), record.app_id, context_, attempt);
-  call_.subject.server = identity;
   store_.save(identity);
   return {record, identity};
+}
+
+server::Identity Startup::create_in_cluster(const NameRecord& record, server::Attempt attempt) {
+  call_.progress.stage("creating");
+  return call_.subject.server.emplace(
+      server::create_server(call_.api(), record.options.resolve(), record.app_id, context_, attempt));
 }
 
 // Every check that needs no cluster, before the old server is touched.
@@ -113,6 +132,7 @@ NameRecord Startup::prepare_successor(const NameRecord& record) const {
          "{attach} again, or run {}",
          store_.name(), record.app_id, Action{Action::detach, store_.name()});
   }
+  check_options_are_readable(store_, record);
   try {
     return prepare(options_.succeeding(record.options));
   } catch (const Error& error) {
@@ -138,6 +158,7 @@ void Startup::check_admissible(const NameRecord& next) const {
 
 // The wait only frees the old server's quota and nodes. A pod on a lost node stays until that node is back.
 void Startup::make_room(const NamedServer& old) {
+  if (old.alive()) call_.progress.note(phrase("Replacing {}; its sessions end.", store_.name()));
   if (!old.pod.is_null()) call_.progress.stage("removing the old one");
   try {
     old.remove(call_.api(), context_, diagnosis::is_on_lost_node(old.pod) ? 3s : kRemovalPatience);
@@ -148,6 +169,7 @@ void Startup::make_room(const NamedServer& old) {
 }
 
 void check_same_options(const server::NameStore& store, const NameRecord& record, const plan::ServerOptions& options) {
+  if (!options.empty()) check_options_are_readable(store, record);
   const std::vector<Message> changes = options.changes_to(record.options);
   if (changes.empty()) return;
   if (record.attached) {

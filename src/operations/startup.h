@@ -22,10 +22,12 @@ class Startup {
 
  private:
   Outcome attach(const std::optional<NamedServer>& current);
+  Outcome attach_to(const std::string& app_id);
   Outcome reuse(const NamedServer& current);
   Outcome succeed(const NamedServer& old);
-  Outcome create(const server::NameRecord& record, const std::optional<server::NameRecord>& previous);
-  Outcome finish(const server::NameRecord& record, server::Attempt attempt);
+  // `old` makes room for it once nothing more can fail locally.
+  Outcome create(const server::NameRecord& record, const NamedServer* old = nullptr);
+  server::Identity create_in_cluster(const server::NameRecord& record, server::Attempt attempt);
 
   [[nodiscard]] server::NameRecord prepare(plan::ServerOptions options) const;
   [[nodiscard]] server::NameRecord prepare_successor(const server::NameRecord& record) const;

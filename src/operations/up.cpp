@@ -26,13 +26,19 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
 
   // Nameless jobs that run at once must not share a server which the first to end deletes.
   const bool throwaway = request.disposable && !request.name && given.empty() && request.attach_app_id.empty() &&
-                         !server::NameStore(call.api().config(), call.choose_namespace(space), name).record();
+                         !server::NameStore(call.api().config(), call.choose_namespace(space), name).known();
   return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space), options, throwaway};
 }
 
 void remember_proof(const server::NameStore& store, const server::NameRecord& record, const Context& context) {
   const Descriptor lock = store.lock(context);
-  if (const auto stored = store.record(); stored && stored->app_id == record.app_id) store.save(record);
+  const auto stored = store.record();
+  if (!stored || stored->app_id != record.app_id || !stored->unreadable_options.empty()) return;
+  try {
+    store.save(record);
+  } catch (const Error&) {
+    // On a full disk, the next `up` only has to run the query again.
+  }
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "spark/query.h"
+
 namespace sok::output {
 namespace {
 
@@ -169,6 +171,10 @@ Json payloads(const Failure& failure, const Vocabulary& words) {
   }
   if (const auto* findings = failure.find<diagnosis::Findings>()) fields["findings"] = to_json(*findings, words);
   if (const auto* deletion = failure.find<server::Deletion>()) fields["deletion"] = to_json(*deletion);
+  if (const auto* outcome = failure.find<spark::Outcome>()) {
+    static constexpr std::array kNames = {"not_sent", "unknown", "rows_missing"};
+    fields["outcome"] = kNames.at(static_cast<std::size_t>(*outcome));
+  }
   if (const auto* driver = failure.find<server::Driver>())
     fields.update({{"driver_pod", driver->pod}, {"driver_uid", driver->uid}});
   if (const auto* report = failure.find<admin::PruneReport>()) fields.update(to_json(*report));

@@ -139,7 +139,7 @@ void check_consistent(const ServerConfig& config) {
     fail_usage("{access} \"token\": needs {token-from-secret SECRET:KEY}");
   }
   if (config.access != "token" && !config.token_from_secret.empty()) {
-    fail_usage("{token-from-secret}: needs {access token}");
+    fail_usage("{token-from-secret} \"{}\": needs {access token}", config.token_from_secret);
   }
   check_cpu(config);
   check_executor_counts(config);

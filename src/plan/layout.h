@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,8 @@ namespace sok::plan {
 inline constexpr int kDriverPort = 7077;
 inline constexpr int kBlockManagerPort = 7079;
 inline constexpr int kUiPort = 4040;
+// Where executors get the RPC secret from the driver.
+constexpr int handover_port(std::int64_t connect_port) { return connect_port == 7078 ? 7076 : 7078; }
 
 inline constexpr const char* kDriverContainer = "spark-kubernetes-driver";
 inline constexpr const char* kExecutorContainer = "spark-kubernetes-executor";

@@ -78,6 +78,7 @@ Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* 
   if (!config.annotations.empty()) pod["metadata"]["annotations"] = config.annotations;
   if (!role.tolerations.empty()) pod["spec"]["tolerations"] = role.tolerations;
   for (const auto& [name, value] : config.env) add_variable(pod, name, value);
+  add_variable(pod, "SPARK_ON_K8S_HANDOVER_PORT", std::to_string(handover_port(config.port)));
   std::map<std::string, std::size_t> claims;  // a claim that is listed as two volumes never mounts
   for (const auto& text : config.volumes) {
     const Volume volume = *parse_volume(text);
@@ -230,10 +231,18 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
   const Json template_source = uses_template_map(config)
                                    ? Json{{"configMap", {{"name", template_map_name(app_id)}}}}
                                    : annotation_file(pod, "executor.json", dump(executor));
-  add_bootstrap(pod, driver::driver_bootstrap_script(), Json::array({template_source}));
+  add_bootstrap(pod, driver::driver_bootstrap_script(), Json::array({template_source, annotation_file(pod, "liveness.sh", driver::liveness_script())}));
 
   pod = apply_pod_patch(pod, config.driver.pod_patch, {"driver-pod-patch"});
   guard_writes(config, pod, executor);
+  // After the patch, since a probe of the user's own cannot merge with it.
+  main_container(pod).emplace("livenessProbe",
+                              Json{{"exec", {{"command", {"sh", fmt::format("{}/liveness.sh", kFilesFolder)}}}},
+                                   {"initialDelaySeconds", 30},
+                                   {"periodSeconds", 10},
+                                   {"timeoutSeconds", 10},
+                                   {"failureThreshold", 6},
+                                   {"terminationGracePeriodSeconds", 5}});
   return pod;
 }
 

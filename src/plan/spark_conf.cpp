@@ -9,6 +9,8 @@
 namespace sok::plan {
 namespace {
 
+constexpr const char* kSessionTimeoutKey = "spark.connect.session.manager.defaultSessionTimeout";
+
 // A key that ends in * stands for all that start with it. The first match gives the option to use.
 const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = {
     {"spark.master", ""},
@@ -109,8 +111,12 @@ StringMap default_settings(const ServerConfig& config) {
       {"spark.kubernetes.executor.disableConfigMap", "true"},
       // The default is the whole default heap, and a result is held in more than one copy.
       {"spark.driver.maxResultSize", fmt::format("{}m", config.driver.memory / 4)},
-      {"spark.connect.session.manager.defaultSessionTimeout", "12h"},
+      {kSessionTimeoutKey, "12h"},
   };
+  // Work lasts as long as its session. Spark cancels a query five minutes after its client was last seen.
+  const std::string session_timeout = config.conf(kSessionTimeoutKey);
+  conf["spark.connect.execute.manager.detachedTimeout"] =
+      session_timeout.starts_with('-') ? "3650d" : (session_timeout.empty() ? conf[kSessionTimeoutKey] : session_timeout);
   if (!config.warehouse.empty()) {
     conf["spark.sql.warehouse.dir"] = config.warehouse;
   } else if (!configures_warehouse(config)) {

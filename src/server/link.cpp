@@ -16,7 +16,7 @@ Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptio
   const auto open = [&](std::optional<kube::Tunnel>& tunnel, int port, kube::Listener listener) {
     const Driver& pod = server.driver;
     tunnel.emplace(api, kube::PodPort{pod.namespace_name, pod.pod, pod.uid, port},
-                   std::move(listener), [this](const Error& error) { on_failure(error); });
+                   std::move(listener), kube::Admission{options.shared, port == plan::kUiPort}, [this](const Error& error) { on_failure(error); });
   };
   if (options.prefer_direct && api.config().in_cluster && access != "tunnel") {
     target_.address = server.service_address();
@@ -31,7 +31,7 @@ std::string Link::ui_url() const { return ui_ ? fmt::format("http://127.0.0.1:{}
 
 void Link::on_failure(const Error& error) {
   const std::lock_guard lock(mutex_);
-  last_failure_ = error.what();
+  last_failure_ = error.message;
   const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
   const int status = refusal == nullptr ? 0 : refusal->status;
   // Waiting cures neither a refused login nor a gateway that redirects or cannot upgrade.
@@ -49,7 +49,7 @@ void Link::on_failure(const Error& error) {
     last_report_ = now;
     progress_.warning(
         "tunnel_interrupted",
-        "a connection was not forwarded; the port stays open for the client's retry: " + last_failure_);
+        "a connection was not forwarded, and the port stays open: " + last_failure_);
   }
 }
 
@@ -58,7 +58,7 @@ void Link::check() {
   if (refusal_) throw Error(*refusal_);
 }
 
-std::string Link::last_failure() {
+Message Link::last_failure() {
   const std::lock_guard lock(mutex_);
   return last_failure_;
 }

@@ -16,6 +16,7 @@ struct LinkOptions {
   std::string token_variable{};
   // Use the Service where this process runs in the cluster and the access mode allows it.
   bool prefer_direct = true;
+  bool shared = false;  // with every user of this machine
   // Without one for the UI, it gets no tunnel.
   std::optional<kube::Listener> connect_listener{};
   std::optional<kube::Listener> ui_listener{};
@@ -33,7 +34,7 @@ class Link {
 
   // Throws what the tunnel met that no retry gets past, such as a missing permission.
   void check();
-  [[nodiscard]] std::string last_failure();
+  [[nodiscard]] Message last_failure();
   [[nodiscard]] int refusals() const { return connect_ ? connect_->refusals() : 0; }
   // From now on, failures go to `progress` as warnings. Before the server is ready they are expected.
   void report_failures();
@@ -44,7 +45,7 @@ class Link {
   spark::Target target_;
   Progress& progress_;
   std::mutex mutex_;
-  std::string last_failure_;
+  Message last_failure_;
   Clock::time_point last_report_;
   Clock::time_point last_forbidden_;
   std::optional<Clock::time_point> forbidden_since_;

@@ -1,7 +1,5 @@
 #include "server/name_store.h"
 
-#include <unistd.h>
-
 #include "base/encoding.h"
 #include "base/error.h"
 #include "plan/layout.h"
@@ -26,6 +24,14 @@ std::string cluster_key(const kube::Config& cluster) {
   std::string authority = cluster.authority;
   std::erase_if(authority, [](char c) { return c == '\r' || c == '\n'; });
   return sha256_hex(lowercase(cluster.server.text()) + "\n" + authority).substr(0, 24);
+}
+
+std::string text_if_readable(const Path& path) {
+  try {
+    return read_text(path, "the file", 16 * kMiB);
+  } catch (const Error&) {
+    return "";
+  }
 }
 
 }  // namespace
@@ -58,7 +64,7 @@ Strings NameStore::namespaces_with_name() const {
 }
 
 void NameStore::check_not_elsewhere() const {
-  if (!file_exists(file("server.json")) && !namespaces_with_name().empty()) refuse_unknown();
+  if (!known() && !namespaces_with_name().empty()) refuse_unknown();
 }
 
 void NameStore::remove_folder() const {
@@ -84,41 +90,58 @@ Descriptor NameStore::lock(const Context& context) const {
 std::optional<NameRecord> NameStore::record() const {
   const Path path = file("server.json");
   if (!file_exists(path)) return std::nullopt;
-  const Json stored = try_parse_json(read_text(path, "the named server", 16 * kMiB));
+  const Json stored = try_parse_json(text_if_readable(path));
+  if (number_at(stored, "schema_version") > 1)
+    fail(ErrorCode::operation, "{} is from a later release; upgrade spark-on-k8s, or run {}", path.string(), Action{Action::detach, name_});
   if (number_at(stored, "schema_version") != 1 || !plan::is_server_name(text_at(stored, "app_id"))) {
-    fail(ErrorCode::operation,
-         "{} is damaged, or from a later release; move it away, then use {}",
-         path.string(), Action{Action::attach, name_});
+    const auto last = receipt();
+    throw DamagedName(phrase("{} is damaged. {}{} forgets the name, after which {} shows the servers and {} names one",
+                             path.string(),
+                             last ? phrase("{} deletes its last server, {}; ", Action{Action::force_down, name_}, last->driver.app_id) : Message(),
+                             Action{Action::detach, name_}, Action{Action::list}, Action{Action::attach, name_}));
   }
-  return NameRecord{
-      text_at(stored, "app_id"), plan::ServerOptions::from_document({member(stored, "options"), path}),
-      member(stored, "attached") == true, member(stored, "proven") == true, spark::ExecutorPython::from_json(member(stored, "python"))};
+  NameRecord record{text_at(stored, "app_id"), {}, member(stored, "attached") == true, member(stored, "proven") == true,
+                    spark::ExecutorPython::from_json(member(stored, "python"))};
+  try {
+    record.options = plan::ServerOptions::from_document({member(stored, "options"), path});
+  } catch (const Error& error) {
+    record.unreadable_options = error.message;
+  }
+  return record;
+}
+
+std::optional<Identity> NameStore::receipt() const {
+  try {
+    return read_receipt(file("receipt.json"));
+  } catch (const Error&) {
+    return std::nullopt;  // the record has the server's ID, from which the receipt can be made again
+  }
 }
 
 std::optional<Identity> NameStore::identity(const NameRecord& record) const {
-  if (!file_exists(file("receipt.json"))) return std::nullopt;
-  Identity server = read_receipt(file("receipt.json"));
+  const auto last = receipt();
   // Another ID means that the receipt is of the server before this one.
-  return server.driver.app_id == record.app_id ? std::optional(server) : std::nullopt;
+  return last && last->driver.app_id == record.app_id ? last : std::nullopt;
 }
 
-void NameStore::save(const NameRecord& record) const {
-  replace_file(file("server.json"), dump({{"schema_version", 1},
+Draft NameStore::draft(const NameRecord& record) const {
+  return {file("server.json"), dump({{"schema_version", 1},
                                           {"app_id", record.app_id},
                                           {"options", record.options.to_json()},
                                           {"attached", record.attached},
                                           {"proven", record.proven},
                                           {"python", record.python ? record.python->to_json() : Json()}},
                                          2) +
-                                        "\n");
+                                        "\n"};
 }
 
 void NameStore::save(const Identity& server) const { replace_file(file("receipt.json"), receipt_text(server)); }
 
 void NameStore::forget() const {
   for (const char* name : {"server.json", "receipt.json"}) {
-    if (unlink(file(name).c_str()) != 0 && errno != ENOENT)
-      fail(ErrorCode::operation, "cannot remove {}: {}", file(name).string(), errno_text());
+    std::error_code error;
+    std::filesystem::remove(file(name), error);
+    if (error) fail(ErrorCode::operation, "cannot remove {}: {}", file(name).string(), error.message());
   }
 }
 
@@ -134,7 +157,7 @@ kube::Listener NameStore::listen(const std::string& purpose) const {
     const int port = kFirstPort + (start + step) % kPortCount;
     const Path claim = folder / std::to_string(port);
     const bool claimed = file_exists(claim);
-    if (claimed && read_text(claim, "the port's claim") != owner) continue;
+    if (claimed && text_if_readable(claim) != owner) continue;
     if (auto listener = kube::listen_on_loopback(port)) {
       if (!claimed) replace_file(claim, owner);
       return std::move(*listener);

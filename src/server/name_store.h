@@ -18,6 +18,14 @@ struct NameRecord {
   bool attached = false;  // it existed before it got this name, so perhaps someone else's
   bool proven = false;    // it has answered a query
   std::optional<spark::ExecutorPython> python{};
+  // Why the options could not be read. The server can still be used and deleted, but the record is not saved again.
+  Message unreadable_options{};
+};
+
+// A name's record says nothing that can be used.
+class DamagedName : public Error {
+ public:
+  explicit DamagedName(Message words) : Error(ErrorCode::operation, std::move(words)) {}
 };
 
 // One name's files under the XDG state folder, apart for each cluster and namespace.
@@ -33,10 +41,17 @@ class NameStore {
 
   // Hold it to change anything.
   [[nodiscard]] Descriptor lock(const Context& context) const;
+  [[nodiscard]] bool known() const { return file_exists(file("server.json")); }
+  // Throws DamagedName.
   [[nodiscard]] std::optional<NameRecord> record() const;
+  // Nothing if there is none that can be read.
+  [[nodiscard]] std::optional<Identity> receipt() const;
   // Nothing until the record's server is whole.
   [[nodiscard]] std::optional<Identity> identity(const NameRecord& record) const;
-  void save(const NameRecord& record) const;
+  [[nodiscard]] Draft draft(const NameRecord& record) const;
+  // Holds the disk space that a receipt needs.
+  [[nodiscard]] Draft reserve_receipt() const { return {file("receipt.json"), std::string(1024, ' ')}; }
+  void save(const NameRecord& record) const { draft(record).replace_file(); }
   void save(const Identity& server) const;
   void forget() const;
   // Also removes the lock, so it is safe only for a name that no other process knows.

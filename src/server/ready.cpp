@@ -137,14 +137,14 @@ class Wait {
     }
   }
 
-  std::string describe_timeout() {
-    std::string why =
+  Message describe_timeout() {
+    Message why =
         findings_.empty() || findings_[0].severity != diagnosis::Severity::error ? "" : findings_[0].summary;
     if (why.empty() && probe_.answered())
       why = "Spark answers, but no executor has run the query; they may all be busy";
     if (why.empty()) why = link_.last_failure();
     if (why.empty()) why = probe_.last_failure();
-    return fmt::format(
+    return phrase(
         "timed out at the stage \"{}\"{}{}. The server was left as it is; wait again, or delete it", stage_,
         why.empty() ? "" : ": ", why);
   }

@@ -111,6 +111,10 @@ Json Profile::to_json() const {
 std::string read_token(const std::string& name) {
   const std::string variable = name.empty() ? kDefaultTokenVariable : name;
   std::string token(trim(environment(variable)));
+  // Any other name is not quoted back: it may be the token itself.
+  if (token.empty() && variable != kDefaultTokenVariable) {
+    fail(ErrorCode::operation, "the variable that {token-env} names is not set; give a variable's name there, not the token");
+  }
   if (token.empty())
     fail(ErrorCode::operation, "the server's token is taken from ${}, which is not set", variable);
   if (!std::all_of(token.begin(), token.end(), [](char c) { return c >= ' ' && c <= '~'; })) {

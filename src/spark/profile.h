@@ -17,6 +17,7 @@ struct Target {
   bool tls = false;
   std::string token{};
   std::string user_id{};
+  StringMap headers{};
 
   // A proxy could reach neither this machine's loopback nor a cluster's Service.
   [[nodiscard]] bool may_use_proxy() const {

@@ -2,48 +2,10 @@
 
 #include "base/text.h"
 #include "connect.pb.h"
+#include "spark/cell_text.h"
 
 namespace sok::spark {
 namespace {
-
-// With the offset, since the reader need not know the session's time zone.
-constexpr std::string_view kTimestampPattern = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX";
-
-struct Rendering {
-  std::string expression;
-  CellKind kind;
-};
-
-Rendering render(const wire::DataType& type, const std::string& column) {
-  using Type = wire::DataType;
-  const std::string cast = fmt::format("CAST({} AS STRING)", column);
-  switch (type.kind_case()) {
-    case Type::kInt8:
-    case Type::kInt16:
-    case Type::kInt32:
-    case Type::kInt64:
-    case Type::kFloat32:
-    case Type::kFloat64:
-    case Type::kDecimal:
-      return {cast, CellKind::number};
-    case Type::kBoolean:
-      return {cast, CellKind::json};
-    case Type::kBinary:
-      return {fmt::format("replace(base64({}), '\\r\\n', '')", column), CellKind::text};
-    case Type::kTimestamp:
-      return {fmt::format("date_format({}, {})", column, sql_literal(kTimestampPattern)), CellKind::text};
-    case Type::kArray:
-    case Type::kRecord:
-    case Type::kMap:
-    case Type::kVariant:
-      return {fmt::format("to_json({}, map('ignoreNullFields', 'false', 'timestampFormat', {}, "
-                          "'timestampNTZFormat', {}))",
-                          column, sql_literal(kTimestampPattern), sql_literal("yyyy-MM-dd HH:mm:ss.SSSSSS")),
-              CellKind::json};
-    default:
-      return {cast, CellKind::text};
-  }
-}
 
 void run_plan(Session& session, const wire::Plan& plan, const ResultHandlers& handlers,
               const Context& context, wire::Relation* command_result = nullptr) {
@@ -74,17 +36,8 @@ void ask_for_plain_batches(Session& session, const Context& context) {
                     context);
 }
 
-}  // namespace
-
-void run_sql(Session& session, const std::string& statement, std::optional<int> row_limit,
+void stream_result(Session& session, const wire::Plan& result, std::optional<int> row_limit,
              const ResultHandlers& handlers, const Context& context) {
-  ask_for_plain_batches(session, context);
-  // A command runs here and comes back as its result; a query comes back unevaluated.
-  wire::Plan command;
-  command.mutable_command()->mutable_sql()->mutable_input()->mutable_sql()->set_query(statement);
-  wire::Plan result;
-  run_plan(session, command, handlers, context, result.mutable_root());
-
   wire::Plan as_text;
   wire::Relation* relation = as_text.mutable_root();
   if (row_limit) {
@@ -113,6 +66,27 @@ void run_sql(Session& session, const std::string& statement, std::optional<int> 
     handlers.on_row(row);
   };
   run_plan(session, as_text, checked, context);
+}
+
+}  // namespace
+
+void run_sql(Session& session, const std::string& statement, std::optional<int> row_limit,
+             const ResultHandlers& handlers, const Context& context) {
+  // A command runs here and comes back as its result; a query comes back unevaluated.
+  wire::Plan command;
+  command.mutable_command()->mutable_sql()->mutable_input()->mutable_sql()->set_query(statement);
+  wire::Plan result;
+  Outcome outcome = Outcome::not_sent;
+  try {
+    ask_for_plain_batches(session, context);
+    outcome = Outcome::unknown;
+    run_plan(session, command, handlers, context, result.mutable_root());
+    outcome = Outcome::rows_missing;
+    stream_result(session, result, row_limit, handlers, context);
+  } catch (Unreachable& lost) {
+    lost.attach(outcome);
+    throw;
+  }
 }
 
 std::vector<std::string> fetch_lines(Session& session, const std::string& query, const Context& context) {

@@ -9,8 +9,8 @@
 
 namespace sok::spark {
 
-// Spark renders every cell as text; this says how that text stands in JSON.
-enum class CellKind { text, number, json };
+// Spark renders every cell as text; this says what that text stands for.
+enum class CellKind { text, moment, number, json };
 
 struct Column {
   std::string name;
@@ -23,7 +23,10 @@ struct ResultHandlers {
   std::function<void(std::int64_t completed_tasks, std::int64_t tasks)> on_progress;
 };
 
-// Runs any one SQL statement, once, and streams its rows.
+// How far a statement had got when its server was lost.
+enum class Outcome { not_sent, unknown, rows_missing };
+
+// Runs any one SQL statement, once, and streams its rows. An Unreachable carries the Outcome.
 void run_sql(Session& session, const std::string& statement, std::optional<int> row_limit,
              const ResultHandlers& handlers, const Context& context);
 

@@ -13,6 +13,7 @@ namespace sok::spark {
 namespace {
 
 using Stub = wire::SparkConnectService::Stub;
+using OnResponse = std::function<void(const wire::ExecuteResponse&)>;
 
 std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   [[maybe_unused]] static const bool initialised = [] {
@@ -26,46 +27,53 @@ std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // a new session inherits no back-off
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 1 << 20);  // errors travel there, and can pass the usual 8 KiB
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // The server keeps the last 10 MiB that it sent, so no more than that may be under way when a stream breaks.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20);
   if (!target.may_use_proxy()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return grpc::CreateCustomChannel("dns:///" + target.address.text(),
                                    target.tls ? grpc::SslCredentials({}) : grpc::InsecureChannelCredentials(),
                                    arguments);
 }
 
+// Some exceptions, such as a stack overflow, have no message.
+std::string describe_silent_failure(const grpc::Status& status) {
+  wire::ErrorDetails details;
+  const bool known = details.ParseFromString(status.error_details()) && !details.details().empty();
+  const std::string exception = known ? details.details(0).info().exception_class() : "no message";
+  return contains(exception, "StackOverflow") ? "the statement nests too deeply for Spark (" + exception + ")"
+                                              : "Spark failed with " + exception;
+}
+
 }  // namespace
 
 class Session::Channel {
  public:
-  explicit Channel(const Target& target) : target_(target), stub_(open_channel(target)) {}
+  Channel(const Target& target, std::optional<Patience> patience)
+      : target_(target), patience_(std::move(patience)), stub_(open_channel(target)) {}
 
   template <typename Request, typename Response>
   Response call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                 Request request, const Context& context) {
     Response response;
-    run(request, context,
-        [&](grpc::ClientContext& rpc) { return (stub_.*method)(&rpc, request, &response); });
+    outlast_outages(context, [&] {
+      run(request, context, [&](grpc::ClientContext& rpc) { return (stub_.*method)(&rpc, request, &response); });
+    });
     return response;
   }
 
-  void stream(wire::ExecuteRequest request, const Context& context,
-              const std::function<void(const wire::ExecuteResponse&)>& on_response) {
+  void stream(wire::ExecuteRequest request, const Context& context, const OnResponse& on_response) {
     executing_ = true;
-    run(request, context, [&](grpc::ClientContext& rpc) {
-      const auto reader = stub_.ExecutePlan(&rpc, request);
-      try {
-        for (wire::ExecuteResponse response; reader->Read(&response);) on_response(response);
-      } catch (...) {
-        rpc.TryCancel();
-        throw;
-      }
-      return reader->Finish();
-    });
+    patience_ ? stream_resumably(request, context, on_response)
+              : read_stream(&Stub::ExecutePlan, request, context, on_response);
     executing_ = false;
   }
 
   // Runs after Ctrl-C too, so it has a short deadline of its own.
   void release() {
     if (!opened_) return;
+    patience_.reset();
     const Context context = Context().within(2s);
     if (executing_) {
       wire::InterruptRequest interrupt;
@@ -76,12 +84,76 @@ class Session::Channel {
   }
 
  private:
+  template <typename Work>
+  void outlast_outages(const Context& context, const Work& work) {
+    for (last_heard_ = Clock::now();; context.sleep(500ms, "waiting for Spark to answer again")) {
+      try {
+        return work();
+      } catch (const Unreachable&) {
+        if (!patience_ || Clock::now() - last_heard_ > patience_->limit) throw;
+      }
+      try {
+        patience_->check_hope();
+      } catch (const Error& hopeless) {
+        throw Unreachable(hopeless.message);
+      }
+    }
+  }
+
+  template <typename Request, typename Method>
+  void read_stream(Method method, Request& request, const Context& context, const OnResponse& on_response) {
+    run(request, context, [&](grpc::ClientContext& rpc) {
+      const auto reader = (stub_.*method)(&rpc, request);
+      try {
+        for (wire::ExecuteResponse response; reader->Read(&response); last_heard_ = Clock::now()) on_response(response);
+      } catch (...) {
+        rpc.TryCancel();
+        throw;
+      }
+      return reader->Finish();
+    });
+  }
+
+  // The server knows the query by an ID of ours, and refuses a second one with that ID.
+  void stream_resumably(wire::ExecuteRequest& request, const Context& context, const OnResponse& on_response) {
+    request.set_operation_id(random_uuid());
+    request.add_options()->mutable_reattach()->set_allowed(true);
+    wire::ReattachRequest resume;
+    resume.set_operation_id(request.operation_id());
+    bool sent = false;
+    bool complete = false;
+    const OnResponse take = [&](const wire::ExecuteResponse& response) {
+      resume.set_last_response_id(response.response_id());
+      complete = response.has_complete();
+      on_response(response);
+    };
+    // The server also ends a stream by itself, every two minutes.
+    while (!complete) {
+      try {
+        outlast_outages(context, [&] {
+          if (complete) return;
+          std::exchange(sent, true) ? read_stream(&Stub::ReattachExecute, resume, context, take)
+                                    : read_stream(&Stub::ExecutePlan, request, context, take);
+        });
+      } catch (const SparkError& error) {
+        const std::string_view words = error.what();
+        if (words.starts_with("[INVALID_HANDLE.OPERATION_NOT_FOUND]") && !resume.has_last_response_id()) {
+          sent = false;  // it never arrived
+        } else if (!words.starts_with("[INVALID_HANDLE.OPERATION_ALREADY_EXISTS]")) {
+          if (words.starts_with("[INVALID_HANDLE.") || words.starts_with("[INVALID_CURSOR.")) throw Unreachable(error.message);
+          throw;
+        }
+      }
+    }
+  }
+
   template <typename Request, typename Invoke>
   void run(Request& request, const Context& context, const Invoke& invoke) {
     request.set_session_id(id_);
     request.mutable_user()->set_id(target_.user_id.empty() ? "spark-on-k8s" : target_.user_id);
     grpc::ClientContext rpc;
     if (!target_.token.empty()) rpc.AddMetadata("authorization", "Bearer " + target_.token);
+    for (const auto& [name, value] : target_.headers) rpc.AddMetadata(name, value);
     if (context.limited())
       rpc.set_deadline(std::chrono::system_clock::now() + context.remaining(24h * 365) + 5ms);
     const std::stop_callback cancel(context.stop(), [&] { rpc.TryCancel(); });
@@ -111,7 +183,7 @@ class Session::Channel {
           "the certificate of {} is not trusted (for a private CA, set GRPC_DEFAULT_SSL_ROOTS_FILE_PATH): {}",
           url, message);
     }
-    if (code == grpc::UNAVAILABLE)
+    if (code == grpc::UNAVAILABLE || code == grpc::CANCELLED)
       throw Unreachable(fmt::format("no answer from Spark at {}: {}", url, message));
     if (code == grpc::UNAUTHENTICATED || code == grpc::PERMISSION_DENIED) {
       fail(ErrorCode::operation, "Spark at {} {}: {}", url,
@@ -119,17 +191,20 @@ class Session::Channel {
     }
     if (code == grpc::UNIMPLEMENTED)
       fail(ErrorCode::operation, "{} is no Spark Connect server: {}", url, message);
-    throw SparkError(without_stack(message));
+    throw SparkError(trim(message).empty() ? describe_silent_failure(status) : without_stack(message));
   }
 
   Target target_;
+  std::optional<Patience> patience_;
+  Clock::time_point last_heard_;
   Stub stub_;
   std::string id_ = random_uuid();
   bool opened_ = false;
   bool executing_ = false;
 };
 
-Session::Session(const Target& target) : channel_(std::make_unique<Channel>(target)) {}
+Session::Session(const Target& target, std::optional<Patience> patience)
+    : channel_(std::make_unique<Channel>(target, std::move(patience))) {}
 
 Session::~Session() {
   try {

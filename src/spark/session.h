@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/context.h"
@@ -21,19 +22,27 @@ namespace wire = ::spark::connect;
 // No Connect server answered, which during start-up means "not yet".
 class Unreachable : public Error {
  public:
-  explicit Unreachable(const std::string& message) : Error(ErrorCode::operation, message) {}
+  explicit Unreachable(Message words) : Error(ErrorCode::operation, std::move(words)) {}
 };
 
 // Spark took the request and failed it.
 class SparkError : public Error {
  public:
-  explicit SparkError(const std::string& message) : Error(ErrorCode::operation, message) {}
+  explicit SparkError(const std::string& words) : Error(ErrorCode::operation, words) {}
+};
+
+// How a session gets through an outage.
+struct Patience {
+  Millis limit;
+  // Called between tries. It throws an Error if the server will not come back.
+  std::function<void()> check_hope;
 };
 
 // One Spark Connect session. Ending it interrupts its queries and releases it on the server.
 class Session {
  public:
-  explicit Session(const Target& target);
+  // With `patience`, calls are tried again and a query's stream is resumed where it broke. No query runs twice.
+  explicit Session(const Target& target, std::optional<Patience> patience = std::nullopt);
   ~Session();
 
   std::string spark_version(const Context& context);

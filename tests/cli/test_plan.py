@@ -219,6 +219,7 @@ def test_a_bad_value_is_named_before_any_request(offline, option, words):
         ("--executors 5 --max-executors 2", "between"),
         ("--executor-idle-timeout 5", "need --min-executors"),
         ("--conf spark.a=1 --conf spark.a=2", "twice"),
+        ("--conf spark.checkpoint.dir=/tmp/checkpoints", "local to each pod"),
         ("--conf spark.executorEnv.A=1 --executor-env-from-secret A=b:c", "also set"),
         ("--executor-gpus 1 --conf spark.task.resource.gpu.amount=1", "also set"),
         ("--volume a:/x --volume b:/x/", "twice"),
@@ -355,7 +356,7 @@ def test_a_patch_merges_by_name(offline):
             "SPARK_LOCAL_IP",
         ),
         ("spec: {containers: [{name: MAIN, ports: [{containerPort: 15002, hostPort: 15002}]}]}", "hostPort"),
-        ("spec: {containers: [{name: MAIN, resources: {limits: {memory: 1Mi}}}]}", "memory flags"),
+        ("spec: {containers: [{name: MAIN, resources: {limits: {memory: 1Mi}}}]}", "memory options"),
         ("affinity: {}", "affinity"),
     ],
 )

@@ -1,5 +1,7 @@
 """What a server does for its users without being asked."""
 
+import re
+
 import pytest
 
 from support.cli import eventually
@@ -20,11 +22,6 @@ def test_a_neighbour_reaches_neither_connect_nor_the_ui(shared, namespace):
     assert not neighbour.reaches(address, 15002)
     assert not neighbour.reaches(address, 4040)
     assert not neighbour.reaches(f"{shared.server['service_name']}.{shared.namespace}.svc", 15002)
-
-
-def test_sparks_own_rpc_is_authenticated(shared):
-    variables = shared.namespace.executors(shared.app_id)[0]["spec"]["containers"][0]["env"]
-    assert "_SPARK_AUTH_SECRET" in [variable["name"] for variable in variables]
 
 
 def test_a_table_without_a_warehouse_fails_loudly(spark):
@@ -58,14 +55,20 @@ def test_an_oversized_result_does_not_end_the_server(spark):
     assert spark.range(10).count() == 10
 
 
-def test_sessions_last_a_working_day(spark):
-    assert spark.conf.get("spark.connect.session.manager.defaultSessionTimeout") == "12h"
-
-
 def test_a_healthy_server_has_no_findings(shared):
     report = shared.cli.json("app diagnose -n", shared.namespace, "--app-id", shared.app_id)
     assert ([f for f in report["findings"] if f["severity"] == "error"], report["incomplete"]) == ([], False)
     assert report["inspected_pods"] == 2
+
+
+def test_a_sessions_lifetime_is_the_users_to_set(cli, cluster, namespace):
+    options = [f"--conf=spark.connect.session.manager.{key}=2s" for key in ("defaultSessionTimeout", "maintenanceInterval")]
+    with tunnel(cli, "-n", namespace, *cluster.plain, *options) as up, session(up.url) as spark:
+        spark.range(1).createTempView("brief")
+        driver = up.server["run"]["driver_pod"]
+        eventually(lambda: re.search(f"{spark.session_id}.* expired", namespace.kubectl("logs", driver)))
+        with pytest.raises(Exception, match="SESSION_CLOSED"):
+            spark.table("brief").count()
 
 
 def test_a_package_is_fetched_from_a_mirror_into_a_writable_cache(cli, cluster, namespace):

@@ -104,12 +104,12 @@ def test_on_a_terminal_progress_is_live_and_ctrl_c_reaches_the_command_once(shar
         assert (b"\x1b[32m" in screen) == coloured
 
 
-def test_up_prints_a_line_that_works_and_ctrl_c_leaves_the_server(shared):
+def test_up_prints_a_line_that_works_and_ctrl_c_leaves_the_server(shared, cluster):
     with shared.cli.start("connect up", *shared.target) as up:
         up.expect("getOrCreate()")
         line = next(line for line in up.stdout.splitlines() if line.startswith("from pyspark"))
         answer = subprocess.check_output(
-            [sys.executable, "-c", f"{line}; print(spark.range(7).count())"], text=True
+            [cluster.python, "-c", f"{line}; print(spark.range(7).count())"], text=True
         )
         assert answer == "7\n"
         assert up.interrupt() == 130

@@ -106,24 +106,9 @@ def test_token_access(cli, cluster, namespace):
 
 
 @pytest.fixture
-def claim(cluster, namespace):
-    """A claim on a folder that all nodes share, as a network file system would be."""
-    folder = cluster.home / "run" / namespace.name
-    folder.mkdir()
-    folder.chmod(0o777)
-    common = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
-    namespace.create(
-        "PersistentVolume",
-        namespace.name,
-        spec={**common, "capacity": {"storage": "1Gi"}, "hostPath": {"path": str(folder)}},
-    )
-    namespace.create(
-        "PersistentVolumeClaim",
-        "data",
-        spec={**common, "volumeName": namespace.name, "resources": {"requests": {"storage": "1Gi"}}},
-    )
-    yield "data"
-    cluster.kubectl("delete", "pv", namespace, "--wait=false")
+def claim(namespace):
+    with namespace.shared_claim("data"):
+        yield "data"
 
 
 def test_a_gpu_server_with_a_volume_in_a_restricted_namespace_with_a_quota(cli, cluster, namespace, claim):

@@ -158,3 +158,57 @@ def test_a_terminal_shows_task_progress(shared):
     )
     os.close(theirs)
     assert b"tasks " in os.read(ours, 4096)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "DATE'2020-01-01'",
+        "TIMESTAMP'2024-02-29 23:59:59.123456Z'",
+        "TIMESTAMP_NTZ'2024-01-02 03:04:05'",
+        "X'00FF'",
+        "array(DATE'2020-01-01', NULL)",
+        "named_struct('a', X'01')",
+        "1.50BD",
+        "INTERVAL 1 DAY",
+    ],
+)
+def test_a_maps_key_reads_as_the_same_value_does_at_any_depth(shared, key):
+    nested = f"array(named_struct('a`b', map('outer', map({key}, 1)), 'n', 2), NULL)"
+    done = sql(shared, f"SELECT array({key}) AS value, map({key}, 1) AS flat, {nested} AS deep", "--format", "jsonl")
+    row = json.loads(done.stdout, parse_float=str)
+    (value,), ((text, _),) = row["value"], row["flat"].items()
+    assert (text if isinstance(value, str) else json.loads(text)) == value
+    assert row["deep"] == [{"a`b": {"outer": row["flat"]}, "n": 2}, None]
+
+
+def test_every_row_of_a_single_column_arrives(shared):
+    text = sql(shared, "SELECT * FROM VALUES ('a'), (NULL), (' '), ('b') AS t(x)", "--format", "csv").stdout
+    assert [row["x"] for row in csv.DictReader(io.StringIO(text))] == ["a", "", " ", "b"]
+
+
+SPREADSHEET = """SELECT 'café 日本' AS `=name`, '=1+1' AS formula, '-2+3' AS minus, '007' AS code, -5 AS number,
+    'a;=1+1' AS split, DATE'2024-01-02' AS day"""
+
+
+def test_a_spreadsheets_csv_keeps_text_as_text_and_plain_csv_stays_exact(shared):
+    def output(name):
+        return subprocess.check_output(shared.cli.command(f"connect sql --format {name}", *shared.target, SPREADSHEET), env=shared.cli.env)
+
+    assert output("excel").decode() == (
+        "\ufeff'=name,formula,minus,code,number,split,day\r\n"
+        "café 日本,'=1+1,'-2+3,'007,-5,\"a;=1+1\",2024-01-02\r\n"
+    )
+    assert output("csv").decode().endswith("\ncafé 日本,=1+1,-2+3,007,-5,a;=1+1,2024-01-02\n")
+
+
+def test_a_statement_that_nests_too_deeply_gets_a_message(shared):
+    error = sql(shared, input="SELECT " + "(" * 5000 + "1" + ")" * 5000, code=1).stderr
+    assert "nests too deeply" in error or "too complex" in error
+
+
+@pytest.mark.parametrize("limit", ["-n 8", "-n 16", "-v 100000", "-v 200000"])
+def test_a_low_limit_is_named_and_nothing_aborts(shared, limit):
+    command = shared.cli.command("connect sql --timeout 10", *shared.target, "SELECT 1")
+    done = subprocess.run(["/bin/sh", "-c", f'ulimit {limit} && exec "$@"', "-", *command], env=shared.cli.env, capture_output=True, text=True)
+    assert done.returncode == 0 or (done.returncode != 134 and f"ulimit {limit[:2]}" in done.stderr), done.stderr

@@ -59,7 +59,7 @@ try:
     spark_on_k8s.session("analysis", image="spark")
 except spark_on_k8s.ConnectError as error:
     print(error)"""
-    assert "-m pip install 'pyspark[connect]>=4,<5'" in python_output(source)  # the installed distribution
+    assert "-m pip install 'pyspark-client>=4,<5'" in python_output(source)  # the installed distribution
     with_none = "import sys; sys.path[:] = [folder for folder in sys.path if 'site-packages' not in folder]"
     assert "-m pip install 'pyspark-client>=4,<5'" in python_output(with_none + source)
 

@@ -23,7 +23,7 @@ def test_plaintext_beyond_loopback_must_be_asked_for():
 
 def test_the_token_is_in_the_url_but_not_in_its_repr(monkeypatch):
     profile = ConnectProfile("sc://127.0.0.1:15002", tls=False, token_env="LAB_TOKEN")
-    with pytest.raises(ConnectError, match="LAB_TOKEN, which is not set"):
+    with pytest.raises(ConnectError, match="token_env names is not set"):
         profile.connection_string()
     monkeypatch.setenv("LAB_TOKEN", "hunter=2")
     url = profile.connection_string()

@@ -9,12 +9,12 @@ import time
 import traceback
 import urllib.request
 import weakref
+from unittest import mock
 from pathlib import Path
 
 import psutil
 import pytest
 from pyspark.sql import functions
-from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator
 
 import spark_on_k8s
 from spark_on_k8s import ConnectError, ConnectServerError, PodResources, SparkOnK8S
@@ -76,11 +76,11 @@ def test_collecting_a_stopped_session_waits_for_no_other_sessions_threads(on_sha
         old.range(1).count()
     with spark_on_k8s.session("shared") as new:
         new.range(1).count()
-        pool = ExecutePlanResponseReattachableIterator._release_thread_pool_instance
         old = weakref.ref(old)
-        gc.collect()
+        with mock.patch.object(type(new.client), "close") as close:  # which is what waits for those threads
+            gc.collect()
         assert old() is None
-        assert pool.submit(lambda: "still open").result() == "still open"
+        close.assert_not_called()
 
 
 def test_running_the_cell_again_replaces_a_tunnel_that_no_longer_forwards(on_shared):
@@ -294,3 +294,27 @@ def test_an_expired_session_and_an_idle_server_are_replaced(home, small):
     fourth = spark_on_k8s.session("brief", replace=True, idle_timeout="1h")
     assert fourth.server != third.server and third.is_stopped and fourth.range(3).count() == 3
     spark_on_k8s.down("brief")
+
+
+def test_udfs_work_on_a_second_server_after_the_first_was_deleted_from_a_shell(home, small, on_shared, cli):
+    first = spark_on_k8s.session("a", namespace=home.name, **small)
+    on_shared.cli("connect down a -n", home)
+    eventually(lambda: first._route.end())
+    with spark_on_k8s.session("shared") as second:
+        assert second.range(4).select(functions.udf(lambda n: n * n, "long")("id")).tail(1)[0][0] == 9
+
+
+def test_a_token_in_place_of_its_variables_name_is_in_no_exception_or_repr(home, small):
+    token = "ghp_" + "0123456789abcdef"
+    profile = spark_on_k8s.ConnectProfile("sc://127.0.0.1:1", tls=False, token_env=token)
+    with pytest.raises(ConnectServerError, match="token_env names is not set") as refused:
+        spark_on_k8s.session("a", access="token", token_from_secret="a:b", token_env=token, **small)
+    with pytest.raises(ConnectError, match="token_env names is not set") as unset:
+        profile.session()
+    assert token not in repr([profile, refused.value, unset.value, vars(refused.value)])
+
+
+def test_a_new_session_of_a_session_is_one_of_ours(on_shared):
+    with spark_on_k8s.session("shared") as spark, spark.newSession() as other:
+        spark.range(1).createTempView("mine")
+        assert (other.server, other.catalog.tableExists("mine")) == (spark.server, False)

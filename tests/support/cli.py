@@ -1,10 +1,13 @@
 """Runs the binary as a user would."""
 
+import contextlib
 import json
 import os
 import queue
+import shutil
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -94,9 +97,19 @@ class Cli:
         self.env |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
         if kubeconfig:
             self.env["KUBECONFIG"] = str(kubeconfig)
+        self.program = [str(BINARY)]
 
     def command(self, words, *arguments):
-        return [str(BINARY), *words.split(), *map(str, arguments)]
+        return [*self.program, *words.split(), *map(str, arguments)]
+
+    @contextlib.contextmanager
+    def as_user(self, name):
+        """The same binary and kubeconfig, in a home that this user of the machine owns."""
+        with tempfile.TemporaryDirectory() as home:
+            other = Cli(home, shutil.copy(self.env["KUBECONFIG"], home))
+            other.program = ["/usr/bin/setpriv", f"--reuid={name}", shutil.copy(BINARY, home)]
+            subprocess.run(["/bin/chown", "-R", name, home], check=True)
+            yield other
 
     def __call__(self, words, *arguments, code=0, env=None, input="", timeout=300):
         """Runs `words` (split at spaces) and `arguments`, and checks the exit code unless `code` is None."""

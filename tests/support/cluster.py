@@ -1,5 +1,6 @@
 """The local cluster, seen through kubectl, which is independent of the code under test."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -109,6 +110,21 @@ class Namespace:
     def quota(self, **hard):
         self.create("ResourceQuota", "quota", spec={"hard": hard})
         eventually(lambda: self.get("quota", "quota")["status"].get("used"))
+
+    @contextlib.contextmanager
+    def shared_claim(self, name):
+        """A claim on a folder that all nodes share, as a network file system would be. Yields the folder."""
+        folder = self.cluster.home / "run" / self.name
+        folder.mkdir()
+        folder.chmod(0o777)
+        common = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
+        size = {"storage": "1Gi"}
+        self.create("PersistentVolume", self.name, spec={**common, "capacity": size, "hostPath": {"path": str(folder)}})
+        self.create("PersistentVolumeClaim", name, spec={**common, "volumeName": self.name, "resources": {"requests": size}})
+        try:
+            yield folder
+        finally:
+            self.cluster.kubectl("delete", "pv", self.name, "--wait=false")
 
     def driver_pid(self, app_id):
         """The driver's JVM, as this machine sees it."""

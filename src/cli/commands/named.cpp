@@ -11,6 +11,7 @@ std::optional<std::string> read_name(const Arguments& args) {
 Options up_flags() {
   return Options{
              {"--local-port", "PORT", "The tunnel's port on 127.0.0.1 (default: one that this name keeps)"},
+             {"--share-tunnel", "", "Let every user of this machine use the tunnel, and so your server"},
              {"--replace", "", "Delete the running server, and start one with its options and those given"},
              {"--attach", "APP_ID", "Give the name to an existing server, such as one whose receipt is lost"},
              {"--force", "", "Let --replace delete a server that was attached"},

@@ -48,7 +48,9 @@ Option token_option() {
 }
 
 operations::Route read_route(const Arguments& args) {
-  return {args.text("--token-env"), args.integer("--local-port", 1, 65535)};
+  return {.token_variable = args.text("--token-env"),
+          .local_port = args.integer("--local-port", 1, 65535),
+          .shared = args.has("--share-tunnel")};
 }
 
 }  // namespace sok::cli

@@ -25,7 +25,7 @@ std::string read_statement(const Arguments& args) {
 class ResultPrinter {
  public:
   explicit ResultPrinter(Invocation& run)
-      : run_(run), format_(run.args.choice("--format", {"table", "csv", "jsonl", "json"})) {
+      : run_(run), format_(run.args.choice("--format", {"table", "csv", "excel", "jsonl", "json"})) {
     if (run.json() && run.args.has("--format"))
       fail_usage("--output json is one document; for JSON lines, give --format jsonl alone");
     max_rows_ = run.args.integer("--max-rows", 1, INT32_MAX - 1);
@@ -43,6 +43,7 @@ class ResultPrinter {
     spark::Row names;
     for (const auto& column : columns_) names.emplace_back(column.name);
     if (format_ == "csv" && !names.empty()) append_csv_row(pending_, names);
+    if (format_ == "excel" && !names.empty()) append_excel_row(pending_.append(kExcelStart), names);
     table_ = {table_cells(names)};
   }
 
@@ -51,7 +52,9 @@ class ResultPrinter {
     if (cut_off_) return;
     ++rows_;
     if (format_ == "table") return hold(row);
-    format_ == "csv" ? append_csv_row(pending_, row) : append_json_row(pending_, keys_, columns_, row);
+    if (format_ == "csv") append_csv_row(pending_, row);
+    if (format_ == "excel") append_excel_row(pending_, row, columns_);
+    if (format_.starts_with("json")) append_json_row(pending_, keys_, columns_, row);
     if (pending_.size() >= 65536) flush();
   }
 
@@ -132,10 +135,10 @@ Command sql_command() {
           Options{{"QUERY", "", "The statement (default: standard input)"},
                   {"--query-file", "FILE", "Read the statement from this file"},
                   {"--format", "FORMAT",
-                   "table, csv, or jsonl (also spelt json) for one object a line (default: table)"},
+                   "table, csv, excel (CSV for spreadsheets), or jsonl (also spelt json) for one object a line (default: table)"},
                   {"--max-rows", "N", "Stop after N rows, and say so (default: 1000 for a table, else all)"},
                   token_option()} +
-          cluster_options("60s, for connecting only"),
+          cluster_options("60s to connect, and 10m for an outage; a query has no limit"),
       run_query};
 }
 

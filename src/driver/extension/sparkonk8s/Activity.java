@@ -1,19 +1,15 @@
 package sparkonk8s;
 
-import static sparkonk8s.Reflect.call;
 import static sparkonk8s.Reflect.get;
 
-import java.util.List;
 import java.util.Map;
 
 /** Samples what the Connect server is doing. */
 final class Activity {
-  private static final String SERVICE = "org.apache.spark.sql.connect.service.SparkConnectService";
-
   /** Common to all sessions. Null until one has analyzed a plan, before which no job or stream exists. */
   private static volatile Object sharedState;
 
-  private Object lastMarks;
+  private long latestCall;
 
   static void observe(Object session) {
     try {
@@ -25,31 +21,25 @@ final class Activity {
 
   /** Whether work is under way, or there was any call or work since the previous sample. */
   boolean sample() {
-    Object service = Reflect.singleton(SERVICE);
-    if (!(boolean) get(service, "started")) {
+    if (!Spark.connectHasStarted()) {
       return true;
     }
-    // Left holds the time at which the last execution ended; Right holds the current ones.
-    Object executions = get(service, "listActiveExecutions");
-    if ((boolean) get(executions, "isRight")) {
-      return true;
-    }
-    // Spark's timestamps are only compared with their earlier selves, so their clocks do not matter.
-    Object sessions = get(service, "sessionManager");
-    Object marks = List.of(get(executions, "value"),
-        Math.max(lastAccess(get(sessions, "listActiveSessions")),
-            lastAccess(get(sessions, "listClosedSessions"))));
-    boolean changed = !marks.equals(lastMarks);
-    lastMarks = marks;
-    return changed || hasStreamOrJob() || isServingCall();
+    // Spark's timestamps are only compared with their earlier selves, so their clock does not matter.
+    Object sessions = get(Spark.connect(), "sessionManager");
+    long latest = Math.max(lastAccess(get(sessions, "listActiveSessions")), lastAccess(get(sessions, "listClosedSessions")));
+    boolean called = latest != latestCall;
+    latestCall = latest;
+    return called || Spark.executions().stream().anyMatch(Activity::isRunning) || hasStreamOrJob() || isServingCall();
+  }
+
+  /** Whether it is still computing, or a client is reading its result. */
+  static boolean isRunning(Object execution) {
+    Thread worker = (Thread) Reflect.field(Reflect.field(execution, "runner"), "executionThread");
+    return worker.isAlive() || (boolean) get(execution, "lastAttachedRpcTimeNs", "isEmpty");
   }
 
   private static long lastAccess(Object sessions) {
-    long latest = 0;
-    for (Object each = get(sessions, "iterator"); (boolean) call(each, "hasNext");) {
-      latest = Math.max(latest, (long) get(each, "next", "lastAccessTimeMs"));
-    }
-    return latest;
+    return Reflect.elements(sessions).stream().mapToLong(each -> (long) get(each, "lastAccessTimeMs")).max().orElse(0);
   }
 
   private static boolean hasStreamOrJob() {
@@ -66,7 +56,7 @@ final class Activity {
   private static boolean isServingCall() {
     for (StackTraceElement[] stack : Thread.getAllStackTraces().values()) {
       for (StackTraceElement frame : stack) {
-        if (frame.getClassName().equals(SERVICE)) {
+        if (frame.getClassName().equals(Spark.CONNECT_SERVICE)) {
           return true;
         }
       }

@@ -32,7 +32,7 @@ final class CatalogWrites {
   static void insertIntoHiveDirectory(Locations locations, Object command) {
     URI directory = (URI) Locations.stored(command);
     if ((boolean) get(command, "isLocal") && directory.getScheme() == null) {
-      Destinations.requireShared(Locations.absolute(directory.getPath()));
+      locations.destinations.requireShared(Locations.absolute(directory.getPath()));
     } else {
       locations.requireShared(directory);
     }
@@ -105,7 +105,7 @@ final class CatalogWrites {
   /** Creating a table writes no data, and one over local files may be meant for reading. */
   private static void checkEmptyTable(Locations locations, Object identifier, Object location) {
     if (!locations.exists(identifier)) {
-      locations.ifLocal(locations.ofNewTable(identifier, location), Destinations::requireWarehouse);
+      locations.ifLocal(locations.ofNewTable(identifier, location), locations.destinations::requireWarehouse);
     }
   }
 

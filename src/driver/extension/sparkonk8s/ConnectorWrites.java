@@ -51,10 +51,11 @@ final class ConnectorWrites {
     Object name = get(command, "tableName");
     if (location == null && isDelta(get(command, "name", "catalog"))
         && "delta".equalsIgnoreCase((String) orNull(get(command, "tableSpec", "provider")))) {
-      if (List.of((String[]) get(name, "namespace")).equals(List.of("delta"))) {
+      String database = String.join(".", (String[]) get(name, "namespace"));
+      if (database.equals("delta") && get(name, "name").toString().contains("/")) {
         location = get(name, "name");
       } else {
-        Object identifier = locations.tableIdentifier(name.toString());
+        Object identifier = Locations.identifier(List.of(database, get(name, "name")));
         location = locations.exists(identifier) ? Locations.stored(locations.metadata(identifier))
                                                 : locations.ofNewTable(identifier, null);
       }
@@ -75,7 +76,7 @@ final class ConnectorWrites {
     }
     // Spark makes a temporary checkpoint only for a stream that asked for none, and so starts afresh anyway.
     if (!(boolean) get(command, "deleteCheckpointOnStop")) {
-      locations.ifLocal(get(command, "resolvedCheckpointLocation"), Destinations::requireLastingCheckpoint);
+      locations.ifLocal(get(command, "resolvedCheckpointLocation"), locations.destinations::requireLastingCheckpoint);
     }
   }
 

@@ -1,5 +1,8 @@
 package sparkonk8s;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
@@ -10,6 +13,9 @@ import scala.Function1;
  * the SparkContext has started, and before Connect does.
  */
 public final class Extension implements SparkSessionExtensionsProvider {
+  static final Path FOLDER = Path.of("/var/spark-on-k8s");
+  static final Path TERMINATION_LOG = Path.of("/dev/termination-log");
+
   /** Clients read this setting to learn that the extension is at work, and what it understands. */
   private static final String VERSION_KEY = "spark.sparkOnK8s.extension";
   private static final String VERSION = "1";
@@ -29,15 +35,49 @@ public final class Extension implements SparkSessionExtensionsProvider {
   }
 
   private static void start() {
+    try {
+      repeat("hand executors the RPC secret", 0, new SecretHandover(Integer.parseInt(System.getenv("SPARK_ON_K8S_HANDOVER_PORT")))::serveOne);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     Spark.register("spark.kubernetes.executor.pod.featureSteps", ExecutorPacing.class);
-    new ContextWatch().start();
+    Spark.register("spark.connect.grpc.interceptor.classes", RequestWatch.class);
+    repeat("show that the driver answers", 3000, new Heartbeat()::run);
+    repeat("release abandoned sessions", 1000, new SessionRelease()::run);
     String idleSeconds = System.getenv("SPARK_ON_K8S_IDLE_SECONDS");
     if (idleSeconds != null) {
-      IdleStop.start(idleSeconds);
+      IdleStop idleStop = new IdleStop(Long.parseLong(idleSeconds));
+      repeat("tell whether the server is idle", idleStop.pollMillis(), idleStop::run);
     }
     // Last, since Spark only logs a provider that throws.
     Spark.set(VERSION_KEY, VERSION);
     log("the extension is loaded");
+  }
+
+  private interface Chore {
+    void run() throws IOException;
+  }
+
+  /** On a thread that outlives any failure, a full heap included. A run of failures is logged once. */
+  private static void repeat(String purpose, long pauseMillis, Chore chore) {
+    Thread thread = new Thread(() -> {
+      Throwable failure = null;
+      for (boolean logged = false;; sleep(failure == null ? pauseMillis : Math.max(pauseMillis, 100))) {
+        try {
+          if (failure != null && !logged && Spark.context() != null) {
+            log("cannot " + purpose + ": " + failure);
+            logged = true;
+          }
+          chore.run();
+          failure = null;
+          logged = false;
+        } catch (IOException | RuntimeException | Error e) {
+          failure = e;
+        }
+      }
+    }, "spark-on-k8s: " + purpose);
+    thread.setDaemon(true);
+    thread.start();
   }
 
   /** Bypasses Spark's logger, so that no log level hides the message. */

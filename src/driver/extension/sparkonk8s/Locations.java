@@ -5,19 +5,22 @@ import static sparkonk8s.Reflect.get;
 import static sparkonk8s.Reflect.orNull;
 
 import java.net.URI;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** Finds where a session's paths and tables lie. */
 final class Locations {
+  final Destinations destinations;
   private final Object session;
 
   Locations(Object session) {
     this.session = session;
+    destinations = new Destinations(session);
   }
 
   /** A location is a URI, a Hadoop path, text, or null for none. */
   void requireShared(Object location) {
-    ifLocal(location, Destinations::requireShared);
+    ifLocal(location, destinations::requireShared);
   }
 
   /** Passes the absolute path on, if the location is on the pod's own file system. */
@@ -53,8 +56,21 @@ final class Locations {
     return get(session, "sessionState", "conf", "resolver");
   }
 
-  Object tableIdentifier(String name) {
-    return call(get(session, "sessionState", "sqlParser"), "parseTableIdentifier", name);
+  /** The identifier of the table that a name means in the session's own catalog; null if there is none. */
+  Object existingTable(String name) {
+    List<Object> parts = Reflect.elements(call(get(session, "sessionState", "sqlParser"), "parseMultipartIdentifier", name));
+    Object catalogName = parts.size() == 3 ? parts.remove(0) : get(session, "sessionState", "catalogManager", "currentCatalog", "name");
+    if (parts.size() > 2 || !catalogName.toString().equalsIgnoreCase("spark_catalog")) {
+      return null;
+    }
+    Object identifier = identifier(parts);
+    return exists(identifier) ? identifier : null;
+  }
+
+  /** From a table's name, perhaps after its database's. */
+  static Object identifier(List<?> parts) {
+    Object database = parts.size() == 2 ? Reflect.option(parts.get(0)) : Reflect.singleton("scala.None");
+    return call(Reflect.singleton("org.apache.spark.sql.catalyst.TableIdentifier"), "apply", parts.get(parts.size() - 1), database);
   }
 
   /** Of a table or a partition in the session's catalog. */

@@ -21,8 +21,16 @@ final class Reflect {
 
   /** Calls a public method. What it throws passes through as it is, so Spark's errors keep their class. */
   static Object call(Object target, String name, Object... arguments) {
+    return invoke(target.getClass(), target, name, arguments);
+  }
+
+  static Object callStatic(String type, String name, Object... arguments) {
+    return invoke(load(type), null, name, arguments);
+  }
+
+  private static Object invoke(Class<?> type, Object target, String name, Object[] arguments) {
     try {
-      Method method = find(target.getClass(), name, arguments);
+      Method method = find(type, name, arguments);
       method.trySetAccessible(); // A connector's class need not be public.
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
@@ -68,9 +76,21 @@ final class Reflect {
 
   /** The instance of a Scala `object`. */
   static Object singleton(String name) {
+    return constant(name + "$", "MODULE$");
+  }
+
+  static Object constant(String type, String name) {
     try {
-      return Class.forName(name + "$").getField("MODULE$").get(null);
+      return load(type).getField(name).get(null);
     } catch (ReflectiveOperationException e) {
+      throw new Mismatch(e);
+    }
+  }
+
+  private static Class<?> load(String type) {
+    try {
+      return Class.forName(type);
+    } catch (ClassNotFoundException e) {
       throw new Mismatch(e);
     }
   }

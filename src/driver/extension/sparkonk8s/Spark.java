@@ -6,6 +6,10 @@ import static sparkonk8s.Reflect.get;
 import static sparkonk8s.Reflect.orNull;
 import static sparkonk8s.Reflect.singleton;
 
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+
 /** The parts of the running driver that the extension starts from. */
 final class Spark {
   static final String CONNECT_SERVICE = "org.apache.spark.sql.connect.service.SparkConnectService";
@@ -19,6 +23,29 @@ final class Spark {
 
   static Object connect() {
     return singleton(CONNECT_SERVICE);
+  }
+
+  static boolean connectHasStarted() {
+    return (boolean) get(connect(), "started");
+  }
+
+  static InetSocketAddress connectAddress() {
+    return (InetSocketAddress) get(connect(), "bindingAddress");
+  }
+
+  /** Connect's SessionHolders. */
+  static List<Object> sessions() {
+    return List.copyOf(((Map<?, ?>) field(get(connect(), "sessionManager"), "sessionStore")).values());
+  }
+
+  /** Connect's ExecuteHolders. Each stays until its client has collected the result and said so. */
+  static List<Object> executions() {
+    return Reflect.elements(get(connect(), "executionManager", "listExecuteHolders"));
+  }
+
+  static Object sessionKey(Object request) {
+    return call(singleton("org.apache.spark.sql.connect.service.SessionKey"), "apply",
+        get(request, "getUserContext", "getUserId"), get(request, "getSessionId"));
   }
 
   /** The live settings, which new sessions and executor pods are made from. */

@@ -66,10 +66,10 @@ final class WriteGuard implements Function1<Object, Object> {
       check.run();
     } catch (Reflect.Mismatch e) {
       if (!Destinations.LOCAL_WRITES_ALLOWED) {
-        throw new IllegalStateException(
+        throw new Destinations.Refusal(
             "Cannot tell whether this write goes to a path that is local to each pod: spark-on-k8s does not "
-            + "know this Spark version (" + e.getMessage() + "). To write unchecked, create the server "
-            + "with --allow-local-writes.");
+            + "know this Spark version (" + e.getMessage() + "). To write unchecked, create a server "
+            + "that allows local writes.");
       }
     }
   }
