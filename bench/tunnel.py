@@ -20,6 +20,9 @@ def cpu_seconds(pid: int) -> float:
 def exercise(pid: int, port: int) -> dict[str, float]:
     with socket.create_connection(("127.0.0.1", port)) as connection:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # The UI's tunnel forwards nothing before it has seen a request's head.
+        connection.sendall(b"HEAD / HTTP/1.1\r\nHost: localhost".ljust(60) + b"\r\n\r\n")
+        assert len(connection.recv(64, socket.MSG_WAITALL)) == 64
         trips = []
         for _ in range(2000):
             start = time.perf_counter()

@@ -41,9 +41,8 @@ std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
 std::string describe_silent_failure(const grpc::Status& status) {
   wire::ErrorDetails details;
   const bool known = details.ParseFromString(status.error_details()) && !details.details().empty();
-  const std::string exception = known ? details.details(0).info().exception_class() : "no message";
-  return contains(exception, "StackOverflow") ? "the statement nests too deeply for Spark (" + exception + ")"
-                                              : "Spark failed with " + exception;
+  return known ? "Spark failed with " + details.details(0).info().exception_class()
+               : "Spark failed without a message, as it does when a statement nests too deeply; the driver's log has the cause";
 }
 
 }  // namespace

@@ -204,7 +204,7 @@ def test_a_spreadsheets_csv_keeps_text_as_text_and_plain_csv_stays_exact(shared)
 
 def test_a_statement_that_nests_too_deeply_gets_a_message(shared):
     error = sql(shared, input="SELECT " + "(" * 5000 + "1" + ")" * 5000, code=1).stderr
-    assert "nests too deeply" in error or "too complex" in error
+    assert "nests too deeply" in error
 
 
 @pytest.mark.parametrize("limit", ["-n 8", "-n 16", "-v 100000", "-v 200000"])

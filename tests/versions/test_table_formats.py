@@ -87,3 +87,12 @@ def test_the_same_statements_work_on_a_volume(spark, table, provider):
     for statement in writes_to(table):
         spark.sql(statement)
     assert sorted(row.id for row in spark.table(table).collect()) == [0, 2, 3, 9]
+
+
+def test_a_rename_does_not_move_a_table_onto_a_pod(spark):
+    spark.sql("CREATE DATABASE moved")
+    spark.range(10).write.saveAsTable("moved.t")
+    spark.sql("ALTER DATABASE moved SET LOCATION '/tmp/moved'")
+    with pytest.raises(Exception, match=LOCAL):
+        spark.sql("ALTER TABLE moved.t RENAME TO moved.u")
+    assert spark.table("moved.t").count() == 10

@@ -106,15 +106,6 @@ def test_an_overwrite_that_is_refused_keeps_the_old_table(spark):
     assert spark.table("kept").count() == 3
 
 
-def test_a_rename_does_not_move_a_table_onto_a_pod(spark):
-    spark.sql("CREATE DATABASE moved")
-    spark.range(10).write.saveAsTable("moved.t")
-    spark.sql("ALTER DATABASE moved SET LOCATION '/tmp/moved'")
-    with pytest.raises(Exception, match=LOCAL):
-        spark.sql("ALTER TABLE moved.t RENAME TO moved.u")
-    assert spark.table("moved.t").count() == 10
-
-
 def test_a_models_overwrite_that_is_refused_deletes_nothing(spark, server):
     from pyspark.ml import Pipeline
     from pyspark.ml.feature import Binarizer

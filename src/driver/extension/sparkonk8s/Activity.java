@@ -35,7 +35,18 @@ final class Activity {
   /** Whether it is still computing, or a client is reading its result. */
   static boolean isRunning(Object execution) {
     Thread worker = (Thread) Reflect.field(Reflect.field(execution, "runner"), "executionThread");
-    return worker.isAlive() || (boolean) get(execution, "lastAttachedRpcTimeNs", "isEmpty");
+    if (worker.isAlive()) {
+      return true;
+    }
+    synchronized (execution) {
+      return Reflect.elements(Reflect.field(execution, "grpcResponseSenders")).stream().anyMatch(Activity::hasReader);
+    }
+  }
+
+  /** A sender whose client has gone waits for two more minutes. */
+  private static boolean hasReader(Object sender) {
+    String observer = sender.getClass().getName().replace('.', '$') + "$$grpcObserver";
+    return !(boolean) get(Reflect.field(sender, observer, "grpcObserver"), "isCancelled");
   }
 
   private static long lastAccess(Object sessions) {
