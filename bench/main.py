@@ -7,11 +7,12 @@ from pathlib import Path
 
 import chart
 import commands
+import data
 import startup
 import tunnel
 from harness import Row, table
 
-PARTS = ["startup", "commands", "many", "tunnel"]
+PARTS = ["startup", "commands", "many", "tunnel", "data"]
 
 
 def main() -> None:
@@ -29,7 +30,13 @@ def main() -> None:
             arguments.chart.write_text(chart.timeline(seen, [*startup.MILESTONES, startup.LAST_PHASE]))
         return rows
 
-    measures = [measure_startup, commands.measure_one_server, commands.measure_many_servers, tunnel.measure]
+    measures = [
+        measure_startup,
+        commands.measure_one_server,
+        commands.measure_many_servers,
+        tunnel.measure,
+        data.measure,
+    ]
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as state:
         os.environ["XDG_STATE_HOME"] = state

@@ -69,7 +69,7 @@ struct ExecutorCounts {
 struct Status {
   std::string status;  // as in `connect server status`, such as starting, running or missing
   std::string message;
-  std::string endpoint;  // inside the cluster
+  std::string endpoint;                       // inside the cluster
   std::optional<ExecutorCounts> executors{};  // nothing where pods may not be listed
 };
 
@@ -145,15 +145,16 @@ class Tunnel {
 };
 
 struct Up {
-  bool replace = false;  // delete the running server, and start one with its options and those given
-  std::string attach{};  // the application ID of an existing server, which gets the name
-  bool force = false;    // let `replace` delete a server that was attached
+  bool replace = false;       // delete the running server, and start one with its options and those given
+  std::string attach{};       // the application ID of an existing server, which gets the name
+  bool force = false;         // let `replace` delete a server that was attached
   bool share_tunnel = false;  // with every user of this machine
 };
 
 struct Down {
-  bool force = false;   // also delete a server that was attached, and may be someone else's
-  bool detach = false;  // only forget the name
+  bool force = false;        // also delete a server that was attached, and may be someone else's
+  bool detach = false;       // only forget the name
+  bool delete_disk = false;  // the one that this name made
 };
 
 enum class Removal : std::uint8_t { requested, until_gone };
@@ -178,8 +179,8 @@ class Client {
   bool remove(const Server& server, Removal removal = Removal::requested, const Call& call = {}) const;
 
   // `connect up` and `connect down`, with which they share their names.
-  [[nodiscard]] Tunnel up(const std::string& name, const ServerOptions& options = {},
-                          const Call& call = {}, const Up& how = {}) const;
+  [[nodiscard]] Tunnel up(const std::string& name, const ServerOptions& options = {}, const Call& call = {},
+                          const Up& how = {}) const;
   bool down(const std::string& name, const std::string& namespace_name = {}, const Call& call = {},
             const Down& how = {}) const;
 

@@ -98,7 +98,7 @@ def _key(answer: dict[str, Any]) -> _Key:
 
 def _profile(tunnel: Call, link: dict[str, Any], selection: dict[str, Any]) -> TunnelProfile:
     server = ConnectServerHandle._trusted(link["server"])._seen_in(selection)
-    return TunnelProfile(**link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel)
+    return TunnelProfile._through(tunnel, link, server)
 
 
 def session(
@@ -115,6 +115,7 @@ def session(
     context: str | None = None,
     timeout: float | None = None,
     progress: bool = True,
+    max_transfer: str | None = None,
     **options: Unpack[ServerOptions],
 ) -> Session:
     """Starts your server `name`, or attaches to it, and returns a SparkSession.
@@ -132,6 +133,8 @@ def session(
         share_tunnel: Let every user of this machine use the tunnel, and so your server.
         token_env: The variable with the token of an access="token" server: SPARK_CONNECT_TOKEN by default.
         timeout: Seconds for the start-up; ten minutes by default.
+        max_transfer: The most that one read or write moves between this machine and the server: "2g" by
+            default.
         options: Any field of ConnectServerConfig, or a short form such as executors=2 or
             executor_memory="4g". One that differs from the running server's is an error.
     """
@@ -150,9 +153,19 @@ def session(
         "share_tunnel": bool(share_tunnel),
         "token_env": token_env,
         "timeout": timeout,
+        "max_transfer": max_transfer,
         "python": local_python(),
     }
-    display = choose_progress(progress)
+    spark = _open(request, selection, choose_progress(progress))
+    spark._route.shows_progress = bool(progress)
+    spark._route.max_transfer = max_transfer or spark._route.max_transfer
+    return spark
+
+
+def _open(request: dict[str, Any], selection: dict[str, Any], display: Progress) -> Session:
+    name, attach, local_port, share_tunnel = map(
+        request.get, ("name", "attach", "local_port", "share_tunnel")
+    )
     with _locks.setdefault((os.getpid(), str(name)), threading.Lock()):
         found = ask("locate", request) if _held else {}
         held = _held.get(_key(found)) if found else None
@@ -193,6 +206,7 @@ def down(
     namespace: str | None = None,
     force: bool = False,
     detach: bool = False,
+    delete_disk: bool = False,
     kubeconfig: str | os.PathLike[str] | None = None,
     context: str | None = None,
     timeout: float | None = None,
@@ -201,7 +215,7 @@ def down(
 
     With the name alone, it means the server that `session(name)` gave this process, wherever that is.
     `force` also deletes a server that was attached, and so may be someone else's. `detach` only forgets
-    the name, and leaves the server running.
+    the name, and leaves the server running. A disk is kept, with its tables, unless `delete_disk` is set.
     """
     where = {**SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection, "namespace": namespace}
     opened = {
@@ -217,7 +231,7 @@ def down(
         # A namespace alone may be meant for the environment's cluster, so then that must be the same one.
         where = {**(where if namespace else held.selection), "cluster": key[1]}
     request = {"name": name, "force": bool(force), "detach": bool(detach), "timeout": timeout}
-    answer = ask("down", {**where, **request})
+    answer = ask("down", {**where, **request, "delete_disk": bool(delete_disk)})
     if gone := _held.pop(_key(answer), None):
         gone.profile._tunnel.close()  # first, so that no word is sent to a server that is gone
         gone.close()

@@ -31,7 +31,6 @@ class ConfigFields:
     image_pull_policy: str = "IfNotPresent"
     image_pull_secrets: Sequence[str] = ()
     spark_conf: Mapping[str, Scalar] = field(default_factory=dict)
-    packages: Sequence[str] = ()
     access: str = "tunnel"
     token_from_secret: str | None = None
     run_as_user: int | None = None
@@ -47,6 +46,18 @@ class ConfigFields:
     task_gpus: float | None = None
     gpu_vendor: str = "nvidia.com"
     executor_instances: ExecutorInstances = field(default_factory=ExecutorInstances)
+    connectors: Sequence[str] = ()
+    s3_secret: str | None = None
+    s3_endpoint: str | None = None
+    packages: Sequence[str] = ()
+    jars: Sequence[str] = ()
+    maven_repository: str | None = None
+    maven_secret: str | None = None
+    maven_ca: str | None = None
+    maven_proxy: str | None = None
+    disk: Size | None = None
+    disk_class: str | None = None
+    disk_claim: str | None = None
     volumes: Sequence[str] = ()
     warehouse: str | None = None
     image_warehouse: bool = False
@@ -77,7 +88,6 @@ class ServerOptions(TypedDict, total=False):
     image_pull_policy: str
     image_pull_secrets: Sequence[str]
     spark_conf: Mapping[str, Scalar]
-    packages: Sequence[str]
     access: str
     token_from_secret: str | None
     run_as_user: int | None
@@ -106,6 +116,18 @@ class ServerOptions(TypedDict, total=False):
     executor_allocation_ratio: float | None
     scheduler_backlog_timeout: Time | None
     sustained_scheduler_backlog_timeout: Time | None
+    connectors: Sequence[str]
+    s3_secret: str | None
+    s3_endpoint: str | None
+    packages: Sequence[str]
+    jars: Sequence[str]
+    maven_repository: str | None
+    maven_secret: str | None
+    maven_ca: str | None
+    maven_proxy: str | None
+    disk: Size | None
+    disk_class: str | None
+    disk_claim: str | None
     volumes: Sequence[str]
     warehouse: str | None
     image_warehouse: bool

@@ -71,6 +71,7 @@ class Deletion(Report):
     status: str
     requested: list[Report]
     message: str
+    kept_disk: str | None
 
 
 class ListedServer(Report):

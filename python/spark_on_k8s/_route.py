@@ -11,13 +11,14 @@ from spark_on_k8s._process import Call
 
 @dataclass(frozen=True)
 class Destination:
-    """A profile's fields. The last three are there if the way leads through a tunnel of ours."""
+    """A profile's fields. The last four are there if the way leads through a tunnel of ours."""
 
     endpoint: str
     profile: dict[str, Any] = field(repr=False)
     server: ConnectServerHandle | None = None
     ui_url: str | None = None
     tunnel: Call | None = None
+    storage: dict[str, Any] | None = None
 
     def end(self) -> str:
         """What became of the server, once the tunnel has closed."""

@@ -1,4 +1,4 @@
-"""PySpark's Connect session, made to suit a tunnel. This is the only module that imports PySpark."""
+"""PySpark's Connect session, made to suit a tunnel. Only this module brings PySpark in."""
 
 from __future__ import annotations
 
@@ -12,15 +12,18 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, cast
 
 import grpc  # type: ignore[import-untyped, unused-ignore]
-from pyspark.errors import AnalysisException, PySparkException
+from pyspark.errors import PySparkException
 from pyspark.errors.exceptions.connect import SparkConnectGrpcException
+from pyspark.sql import DataFrame
 from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
 from pyspark.sql.connect.client.retries import RetryPolicy
 from pyspark.sql.connect.session import SparkSession
 
 from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError
+from spark_on_k8s._files import NotebookFiles, Reader, StreamReader
 from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._models import follow_models
 from spark_on_k8s._process import holder
 from spark_on_k8s._route import Destination
 
@@ -28,6 +31,8 @@ _RELEASE_SECONDS = 20
 _LONGEST_EXPLAINED = 200_000
 # gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
 _MAX_RECONNECT_PAUSE_MILLIS = 2000
+
+follow_models()
 
 
 class _Channel(DefaultChannelBuilder):
@@ -87,6 +92,8 @@ class _Route:
         self.deadline = _Deadline()
         self.advice = ""
         self.stopping = False
+        self.max_transfer: str | None = None
+        self.shows_progress = True
 
     def end(self) -> str:
         end = self.destination.end()
@@ -107,6 +114,7 @@ class Session(SparkSession):
     """An ordinary Spark Connect session, which also works in a `with` and shows its server in a notebook."""
 
     _route: _Route
+    _files: NotebookFiles
     _owner: int
     _runtime = ""
     _on_stop: Callable[[], None] | None = None
@@ -139,8 +147,25 @@ class Session(SparkSession):
         client = self.client
         client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
         vars(client)["_handle_rpc_error"] = _with_advice(client._handle_rpc_error)
+        self._files = NotebookFiles(client, route)
+        vars(client)["execute_command"] = self._files.for_writing(client.execute_command)
         # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
         atexit.register(self.stop)
+
+    @property
+    def read(self) -> Reader:
+        return Reader(self)
+
+    @property
+    def readStream(self) -> StreamReader:
+        return StreamReader(self)
+
+    def sql(self, sqlQuery: str, args: dict[str, Any] | list[Any] | None = None, **kwargs: Any) -> DataFrame:
+        return super().sql(self._files.for_sql(sqlQuery), args, **kwargs)
+
+    read.__doc__ = SparkSession.read.__doc__
+    readStream.__doc__ = SparkSession.readStream.__doc__
+    sql.__doc__ = SparkSession.sql.__doc__
 
     def cloneSession(self, new_session_id: str | None = None) -> Session:
         return self._adopt(super().cloneSession(new_session_id))
@@ -152,7 +177,9 @@ class Session(SparkSession):
         return self._adopt(super().newSession())
 
     def _adopt(self, made: SparkSession) -> Session:
-        made.__class__ = Session  # PySpark makes one of its own class, and before 4.3 lacks the next attribute
+        made.__class__ = (
+            Session  # PySpark makes one of its own class, and before 4.3 lacks the next attribute
+        )
         made.release_session_on_close = True
         sibling = cast(Session, made)
         sibling._follow(copy.copy(self._route))
@@ -236,14 +263,14 @@ class Session(SparkSession):
 
 
 def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn]) -> Callable[[grpc.RpcError], NoReturn]:
-    """Adds the option to raise to a query's failure for want of memory."""
+    """Adds the option that cures a query's failure, where there is one."""
 
     def raise_with_advice(rpc_error: grpc.RpcError) -> NoReturn:
         try:
             raise_error(rpc_error)
         except SparkConnectGrpcException as error:
             # PySpark provokes the first kind itself, to learn whether a column exists.
-            if not isinstance(error, AnalysisException) and len(error._message) < _LONGEST_EXPLAINED:
+            if "UNRESOLVED_COLUMN" not in error._message and len(error._message) < _LONGEST_EXPLAINED:
                 error._message = ask("explain", {"message": error._message})["message"]
             raise
 

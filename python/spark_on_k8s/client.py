@@ -145,6 +145,6 @@ class SparkOnK8S:
         request["share_tunnel"] = bool(share_tunnel)
         tunnel, link = hold("tunnel", request, Progress())
         try:
-            yield TunnelProfile(**link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel)
+            yield TunnelProfile._through(tunnel, link, server)
         finally:
             tunnel.close()

@@ -97,13 +97,22 @@ class TunnelProfile(ConnectProfile):
     server: ConnectServerHandle
     ui_url: str
     _tunnel: Call = field(compare=False)
+    _storage: dict[str, Any] = field(compare=False)
+
+    @classmethod
+    def _through(cls, tunnel: Call, link: dict[str, Any], server: ConnectServerHandle) -> TunnelProfile:
+        return cls(
+            **link["profile"], server=server, ui_url=link["ui_url"], _tunnel=tunnel, _storage=link["storage"]
+        )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_valid", True)  # the executable made it
         self.server._note_ui(self._tunnel, self.ui_url)
 
     def _destination(self) -> Destination:
-        return Destination(self.endpoint, self._given(), self.server, self.ui_url, self._tunnel)
+        return Destination(
+            self.endpoint, self._given(), self.server, self.ui_url, self._tunnel, self._storage
+        )
 
     def _repr_html_(self) -> str:
         return self.server._html({"Connect": self.endpoint})

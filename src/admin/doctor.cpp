@@ -31,7 +31,8 @@ class Doctor {
                                       {"executor_pod", &Doctor::executor_pod},
                                       {"quota", &Doctor::quota},
                                       {"image_and_nodes", &Doctor::image_and_nodes}}) {
-      checks.push_back(connected_ || checks.empty() ? attempt(check) : Check{Check::not_checked, "there is no connection"});
+      checks.push_back(connected_ || checks.empty() ? attempt(check)
+                                                    : Check{Check::not_checked, "there is no connection"});
       checks.back().name = name;
     }
     return checks;
@@ -79,13 +80,15 @@ class Doctor {
       return {Check::failed, api_.config().server.text() + " is no Kubernetes API server"};
     connected_ = true;
     return {Check::ok, fmt::format("Kubernetes {} at {}, context {}", text_at(version, "gitVersion"),
-                              api_.config().server.text(), api_.config().context_name)};
+                                   api_.config().server.text(), api_.config().context_name)};
   }
 
   Check caller_rights() {
     Strings lacking;
     bool blocked = false;
-    for (const Permission& permission : user_permissions()) {
+    std::vector<Permission> needed = user_permissions();
+    if (config_.disk) needed.insert(needed.end(), disk_permissions().begin(), disk_permissions().end());
+    for (const Permission& permission : needed) {
       const Strings verbs = denied(permission);
       if (verbs.empty()) continue;
       blocked =
@@ -136,7 +139,8 @@ class Doctor {
       return {Check::ok, "the cluster admits it (server-side dry run)"};
     } catch (const kube::ApiError& error) {
       if (error.transient() || contains(error.what(), " cannot create resource ")) throw;
-      return {Check::failed, error.message, diagnosis::explain_refusal(error.what(), {role, kube::name_of(pod)})};
+      return {Check::failed, error.message,
+              diagnosis::explain_refusal(error.what(), {role, kube::name_of(pod)})};
     }
   }
   Check driver_pod() { return dry_run(manifests_.driver, "driver"); }
@@ -163,7 +167,7 @@ class Doctor {
     }
     if (!scoped.empty()) return {Check::not_checked, "if its scope covers these pods: " + join(scoped, "; ")};
     return {Check::ok, quotas.empty() ? "the namespace has no quota"
-                                 : "there is room for the driver and its first executors"};
+                                      : "there is room for the driver and its first executors"};
   }
 
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it stands in the table of checks

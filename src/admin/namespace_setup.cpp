@@ -9,6 +9,7 @@ namespace {
 constexpr const char* kRbacGroup = "rbac.authorization.k8s.io";
 constexpr const char* kDriverRole = "spark-on-k8s-driver";
 constexpr const char* kUserRole = "spark-on-k8s-user";
+constexpr const char* kDiskRole = "spark-on-k8s-disks";
 
 Json new_object(const std::string& kind, const std::string& name, const std::string& namespace_name) {
   Json metadata = {{"name", name}};
@@ -57,14 +58,17 @@ std::vector<Json> setup_manifests(const SetupRequest& request) {
       role(kDriverRole, driver_permissions(), space),
       binding(kDriverRole,
               {{"kind", "ServiceAccount"}, {"name", request.service_account}, {"namespace", space}}, space)};
-  if (!request.users.empty() || !request.groups.empty())
-    manifests.push_back(role(kUserRole, user_permissions(), space));
-  for (const auto& [kind, names] : {std::pair{"User", &request.users}, {"Group", &request.groups}}) {
-    for (const auto& name : *names) {
-      const Json manifest =
-          binding(kUserRole, {{"apiGroup", kRbacGroup}, {"kind", kind}, {"name", name}}, space);
-      if (std::find(manifests.begin(), manifests.end(), manifest) == manifests.end())
-        manifests.push_back(manifest);
+  if (request.users.empty() && request.groups.empty()) return manifests;
+  for (const auto& [role_name, permissions] :
+       {std::pair{kUserRole, &user_permissions()}, {kDiskRole, &disk_permissions()}}) {
+    manifests.push_back(role(role_name, *permissions, space));
+    for (const auto& [kind, names] : {std::pair{"User", &request.users}, {"Group", &request.groups}}) {
+      for (const auto& name : *names) {
+        const Json manifest =
+            binding(role_name, {{"apiGroup", kRbacGroup}, {"kind", kind}, {"name", name}}, space);
+        if (std::find(manifests.begin(), manifests.end(), manifest) == manifests.end())
+          manifests.push_back(manifest);
+      }
     }
   }
   return manifests;

@@ -21,7 +21,8 @@ struct SetupItem {
 using SetupItems = std::vector<SetupItem>;
 
 // Creates what is missing, and changes nothing that exists. Refuses, before it creates anything, a
-// Role or RoleBinding of the same name that grants something else. A later Failure carries the SetupItems so far.
+// Role or RoleBinding of the same name that grants something else. A later Failure carries the SetupItems so
+// far.
 SetupItems set_up_namespace(kube::Api& api, const SetupRequest& request, const Context& context);
 
 }  // namespace sok::admin

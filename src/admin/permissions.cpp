@@ -9,6 +9,12 @@ const std::vector<Permission>& driver_permissions() {
   return kAll;
 }
 
+const std::vector<Permission>& disk_permissions() {
+  static const std::vector<Permission> kAll = {
+      {"persistentvolumeclaims", {"create", "get", "delete"}, "a disk"}};
+  return kAll;
+}
+
 const std::vector<Permission>& user_permissions() {
   static const std::vector<Permission> kAll = {
       {"pods", {"create", "get", "delete"}, "servers"},

@@ -16,5 +16,7 @@ struct Permission {
 
 const std::vector<Permission>& driver_permissions();
 const std::vector<Permission>& user_permissions();
+// In a Role of their own, so that they can be added to a namespace without changing the others.
+const std::vector<Permission>& disk_permissions();
 
 }  // namespace sok::admin

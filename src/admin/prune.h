@@ -20,7 +20,8 @@ struct PruneReport {
     std::string error{};
   };
 
-  std::map<std::string, int> excluded = {{"active", 0}, {"deleting", 0}, {"too_recent", 0}, {"unrecognized", 0}};
+  std::map<std::string, int> excluded = {
+      {"active", 0}, {"deleting", 0}, {"too_recent", 0}, {"unrecognized", 0}};
   std::vector<Item> items{};
 };
 

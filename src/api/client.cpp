@@ -15,7 +15,8 @@ class Events : public server::Progress {
 
   void stage(const std::string& name) override { send_once({Kind::stage, name}); }
   void finding(const diagnosis::Finding& finding) override {
-    send_once({Kind::finding, fmt::format("{} [{}]. {}", finding.summary, finding.code, finding.next_step.in(CppWords()))});
+    send_once({Kind::finding,
+               fmt::format("{} [{}]. {}", finding.summary, finding.code, finding.next_step.in(CppWords()))});
   }
   void note(const Message& message) override { send({Kind::note, message.in(CppWords())}); }
   void warning(const std::string& /*code*/, const Message& message) override {
@@ -41,7 +42,8 @@ class Events : public server::Progress {
 
 // Runs `work` with a call of its own, and lets only the public Error out.
 template <typename Work>
-auto operate(operations::Cluster& cluster, const pub::Call& given, server::Progress& events, const Work& work) {
+auto operate(operations::Cluster& cluster, const pub::Call& given, server::Progress& events,
+             const Work& work) {
   return guarded([&] {
     operations::Call call{cluster, events, given.stop, given.timeout};
     return work(call);
@@ -134,7 +136,8 @@ Status Client::status(const Server& server, const Call& call) const {
   return api::operate(state_->cluster, call, [&](operations::Call& inner) {
     const sok::server::Observation seen = operations::status(inner, api::to_identity(server));
     Status status{name_of(seen.status), seen.message.in(api::CppWords()), seen.endpoint};
-    if (seen.executors) status.executors = {seen.executors->wanted, seen.executors->running, seen.executors->pending};
+    if (seen.executors)
+      status.executors = {seen.executors->wanted, seen.executors->running, seen.executors->pending};
     return status;
   });
 }
@@ -143,7 +146,8 @@ std::vector<ListedServer> Client::list(const std::string& namespace_name, const 
   return api::operate(state_->cluster, call, [&](operations::Call& inner) {
     std::vector<ListedServer> servers;
     for (const auto& item : operations::list(inner, {namespace_name}))
-      servers.push_back({api::to_driver(item.driver), name_of(item.state.status), item.state.image, item.state.created_at});
+      servers.push_back(
+          {api::to_driver(item.driver), name_of(item.state.status), item.state.image, item.state.created_at});
     return servers;
   });
 }
@@ -155,23 +159,27 @@ bool Client::remove(const Server& server, Removal removal, const Call& call) con
   });
 }
 
-Tunnel Client::up(const std::string& name, const ServerOptions& options, const Call& call, const Up& how) const {
+Tunnel Client::up(const std::string& name, const ServerOptions& options, const Call& call,
+                  const Up& how) const {
   auto state = std::make_unique<Tunnel::State>(Tunnel::State{state_, std::make_unique<api::Events>(call)});
   state->keep(api::operate(state_->cluster, call, *state->events, [&](operations::Call& inner) {
-    return operations::up(inner, {.name = name,
-                                  .server = api::to_description(options),
-                                  .attach_app_id = how.attach,
-                                  .replace = how.replace,
-                                  .force = how.force,
-                                  .route = {.prefer_direct = false, .with_ui = true, .shared = how.share_tunnel}});
+    return operations::up(inner,
+                          {.name = name,
+                           .server = api::to_description(options),
+                           .attach_app_id = how.attach,
+                           .replace = how.replace,
+                           .force = how.force,
+                           .route = {.prefer_direct = false, .with_ui = true, .shared = how.share_tunnel}});
   }));
   return Tunnel(std::move(state));
 }
 
-bool Client::down(const std::string& name, const std::string& namespace_name, const Call& call, const Down& how) const {
+bool Client::down(const std::string& name, const std::string& namespace_name, const Call& call,
+                  const Down& how) const {
   return api::operate(state_->cluster, call, [&](operations::Call& inner) {
     const auto operation = how.detach ? operations::detach : operations::down;
-    return operation(inner, {name, namespace_name, how.force}).status != sok::server::Deletion::absent;
+    return operation(inner, {name, namespace_name, how.force, "", how.delete_disk}).status !=
+           sok::server::Deletion::absent;
   });
 }
 

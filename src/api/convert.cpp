@@ -38,9 +38,15 @@ const plan::Setting& setting_of(const std::string& flag) {
 }  // namespace
 
 std::string CppWords::option(const OptionName& option) const {
-  static const StringMap kFields = {{"replace", "Up::replace"},           {"attach", "Up::attach"},
-                                    {"force", "force = true"},            {"timeout", "Call::timeout"}, {"share-tunnel", "Up::share_tunnel"},
-                                    {"kubeconfig", "Cluster::kubeconfig"}, {"context", "Cluster::context"}};
+  static const StringMap kFields = {{"replace", "Up::replace"},
+                                    {"attach", "Up::attach"},
+                                    {"force", "force = true"},
+                                    {"timeout", "Call::timeout"},
+                                    {"delete-disk", "Down::delete_disk"},
+                                    {"detach", "Down::detach"},
+                                    {"share-tunnel", "Up::share_tunnel"},
+                                    {"kubeconfig", "Cluster::kubeconfig"},
+                                    {"context", "Cluster::context"}};
   const auto field = kFields.find(option.name);
   return field == kFields.end() ? Vocabulary::option(option) : field->second;
 }
@@ -92,8 +98,8 @@ server::Identity to_identity(const pub::Server& server) {
 }
 
 pub::Server to_server(const server::Identity& identity) {
-  return {to_driver(identity.driver), identity.service_name, identity.service_uid, identity.driver_service_uid,
-          identity.port};
+  return {to_driver(identity.driver), identity.service_name, identity.service_uid,
+          identity.driver_service_uid, identity.port};
 }
 
 pub::Driver to_driver(const server::Driver& driver) {
@@ -105,8 +111,9 @@ pub::Error to_error(const Failure& failure) {
   pub::Error error(to_code(failure.code), failure.message.in(words));
   if (const auto* findings = failure.find<diagnosis::Findings>()) {
     for (const diagnosis::Finding& finding : *findings) {
-      error.findings.push_back({finding.code, name_of(finding.severity), finding.subject.kind + "/" + finding.subject.name,
-                                finding.summary, finding.evidence, finding.next_step.in(words)});
+      error.findings.push_back({finding.code, name_of(finding.severity),
+                                finding.subject.kind + "/" + finding.subject.name, finding.summary,
+                                finding.evidence, finding.next_step.in(words)});
     }
   }
   if (const auto* broken = failure.find<server::BrokenCreation>()) {

@@ -56,10 +56,22 @@ std::string percent_encode(std::string_view text) {
   return result;
 }
 
-std::string sha256_hex(std::string_view bytes) {
+Sha256::Sha256() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit_ex(state_.get(), EVP_sha256(), nullptr);
+}
+
+void Sha256::add(std::string_view bytes) { EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size()); }
+
+std::string Sha256::hex() {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(as_bytes(bytes), bytes.size(), digest.data());
-  return hex(digest.data(), digest.size());
+  EVP_DigestFinal_ex(state_.get(), digest.data(), nullptr);
+  return sok::hex(digest.data(), digest.size());
+}
+
+std::string sha256_hex(std::string_view bytes) {
+  Sha256 hash;
+  hash.add(bytes);
+  return hash.hex();
 }
 
 std::string random_bytes(std::size_t count) {

@@ -66,12 +66,26 @@ std::string read_text(const Path& path, std::string_view what, std::size_t limit
   return text;
 }
 
+std::pair<std::string, std::int64_t> digest_of_file(const Path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Sha256 digest;
+  std::int64_t size = 0;
+  std::array<char, 65536> buffer{};
+  while (const ssize_t count = file ? read(file.get(), buffer.data(), buffer.size()) : -1) {
+    if (count < 0) fail(ErrorCode::operation, "cannot read {}: {}", path.string(), errno_text());
+    digest.add({buffer.data(), static_cast<std::size_t>(count)});
+    size += count;
+  }
+  return {digest.hex(), size};
+}
+
 bool file_exists(const Path& path) {
   struct stat status {};
   return lstat(path.c_str(), &status) == 0;
 }
 
-Draft::Draft(Path path, std::string_view content) : path_(std::move(path)), draft_(unique_name_beside(path_)) {
+Draft::Draft(Path path, std::string_view content)
+    : path_(std::move(path)), draft_(unique_name_beside(path_)) {
   if (write_durably(draft_, content)) return;
   const int cause = errno;
   unlink(draft_.c_str());

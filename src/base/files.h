@@ -16,6 +16,8 @@ inline constexpr std::size_t kMiB = 1 << 20;
 // Reads a UTF-8 file ("-" is standard input) and drops a byte-order mark. Errors are usage errors
 // that call it `what`.
 std::string read_text(const Path& path, std::string_view what, std::size_t limit = kMiB);
+// Its SHA-256 and its size.
+std::pair<std::string, std::int64_t> digest_of_file(const Path& path);
 bool file_exists(const Path& path);
 
 // Both write a private (0600) file that is whole or absent, whenever the process dies.

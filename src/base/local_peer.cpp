@@ -26,8 +26,16 @@ std::optional<uid_t> user_at_other_end(int socket) {
     nlmsghdr header;
     inet_diag_req_v2 body;
   } question{{sizeof question, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST, 0, 0},
-             {AF_INET, IPPROTO_TCP, 0, 0, ~0U,
-              {theirs.sin_port, ours.sin_port, {theirs.sin_addr.s_addr}, {ours.sin_addr.s_addr}, 0,
+             {AF_INET,
+              IPPROTO_TCP,
+              0,
+              0,
+              ~0U,
+              {theirs.sin_port,
+               ours.sin_port,
+               {theirs.sin_addr.s_addr},
+               {ours.sin_addr.s_addr},
+               0,
                {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
   struct {
     nlmsghdr header;
@@ -45,7 +53,8 @@ std::optional<uid_t> user_at_other_end(int socket) {
     return open ? std::optional(answer.found.idiag_uid) : std::nullopt;
   }
   if (asked) errno = -answer.failure.error;
-  fail(ErrorCode::operation, "the system does not tell whose it is ({}); {share-tunnel} admits every user", errno_text());
+  fail(ErrorCode::operation, "the system does not tell whose it is ({}); {share-tunnel} admits every user",
+       errno_text());
 }
 
 }  // namespace sok

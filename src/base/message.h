@@ -48,8 +48,8 @@ class Message {
   Message(char) = delete;
   Message(double) = delete;
 
-  // In `pattern`, {} and {0} stand for values, {driver-memory} for an option, {access token} for an option with
-  // its value, and {{ for a brace.
+  // In `pattern`, {} and {0} stand for values, {driver-memory} for an option, {access token} for an option
+  // with its value, and {{ for a brace.
   static Message from_pattern(std::string_view pattern, const std::vector<Message>& values = {});
 
   Message& operator+=(const Message& more);

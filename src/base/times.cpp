@@ -1,6 +1,6 @@
 #include "base/times.h"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <array>
 #include <ctime>
@@ -26,6 +26,8 @@ std::optional<std::int64_t> parse_rfc3339(const std::string& text) {
   if (strptime(rest, "%z", &zone) == nullptr) return std::nullopt;
   return timegm(&fields) - zone.tm_gmtoff;
 }
+
+std::string format_rfc3339(std::int64_t seconds) { return fmt::format("{:%FT%TZ}", fmt::gmtime(seconds)); }
 
 std::optional<std::int64_t> parse_duration(std::string_view text) {
   if (!is_word(text, "")) return std::nullopt;

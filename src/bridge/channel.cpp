@@ -81,9 +81,7 @@ void Channel::finding(const diagnosis::Finding& finding) {
   send("finding", {{"message", printable(output::finding_text(finding, words_))}});
 }
 
-void Channel::note(const Message& message) {
-  send("note", {{"message", printable(message.in(words_))}});
-}
+void Channel::note(const Message& message) { send("note", {{"message", printable(message.in(words_))}}); }
 
 void Channel::warning(const std::string& code, const Message& message) {
   const Json warning = {{"code", code}, {"message", printable(message.in(words_))}};

@@ -29,6 +29,7 @@ class Channel : public server::Progress {
   Json read_request();
 
   void stage(const std::string& name) override;
+  void transfer(const std::string& state) override { stage(state); }
   void finding(const diagnosis::Finding& finding) override;
   void note(const Message& message) override;
   void warning(const std::string& code, const Message& message) override;

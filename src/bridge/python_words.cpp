@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "plan/settings.h"
 
 namespace sok::bridge {
 namespace {
+
+const std::set<std::string> kToggles = {"replace", "force", "share_tunnel", "detach", "delete_disk"};
 
 std::string python_value(const std::string& value, plan::Shape shape) {
   if (shape == plan::Shape::list) return "[" + dump(value) + "]";
@@ -23,8 +27,7 @@ std::string PythonWords::option(const OptionName& option) const {
     keyword = nesting == Nesting::short_keywords ? setting->keyword() : setting->dotted_key();
     shape = setting->shape;
   }
-  if (shape == plan::Shape::toggle || keyword == "replace" || keyword == "force" || keyword == "share_tunnel")
-    return keyword + "=True";
+  if (shape == plan::Shape::toggle || kToggles.contains(keyword)) return keyword + "=True";
   return option.value.empty() ? keyword : keyword + "=" + python_value(option.value, shape);
 }
 

@@ -17,7 +17,8 @@ server::Identity Request::server() const {
 
 spark::Profile Request::profile() const {
   if (has("profile_file")) return spark::read_profile(text("profile_file"), text("name"));
-  return spark::parse_profile(member(fields_, "profile"), [](const std::string& /*key*/) { return "ConnectProfile"; });
+  return spark::parse_profile(member(fields_, "profile"),
+                              [](const std::string& /*key*/) { return "ConnectProfile"; });
 }
 
 operations::Description Request::description() const {
@@ -25,17 +26,21 @@ operations::Description Request::description() const {
 }
 
 operations::Client Request::client() const {
-  return {server::LocalPython{text("python/executable"), text("python/version"), text("python/pyspark_version"),
-                              text("python/pyspark_package")}};
+  return {server::LocalPython{text("python/executable"), text("python/version"),
+                              text("python/pyspark_version"), text("python/pyspark_package")}};
 }
 
 operations::Route Request::route() const {
-  operations::Route route{.token_variable = text("token_env"), .with_ui = true, .shared = flag("share_tunnel")};
+  operations::Route route{.token_variable = text("token_env"),
+                          .with_ui = true,
+                          .with_storage = true,
+                          .shared = flag("share_tunnel")};
   if (has("local_port")) route.local_port = parse_integer(text("local_port")).value_or(0);
   return route;
 }
 
 operations::UpRequest Request::up() const {
+  operations::parse_transfer_limit(text("max_transfer"));  // a mistake must show before a server is made
   return {.name = has("name") ? std::optional(text("name")) : std::nullopt,
           .server = description(),
           .attach_app_id = text("attach"),
@@ -45,6 +50,31 @@ operations::UpRequest Request::up() const {
           .client = client()};
 }
 
-operations::DownRequest Request::down() const { return {text("name"), namespace_name(), flag("force"), text("cluster")}; }
+operations::DownRequest Request::down() const {
+  return {text("name"), namespace_name(), flag("force"), text("cluster"), flag("delete_disk")};
+}
+
+storage::Access Request::storage() const {
+  return {{text("storage/host"), static_cast<int>(number_at(fields_, "storage/port"))},
+          text("storage/secret")};
+}
+
+operations::NotebookRead Request::notebook_read() const {
+  Strings paths;
+  for (const Json& path : member(fields_, "paths")) paths.push_back(scalar_text(path));
+  return {storage(),         text("format"),    paths,
+          text("base_path"), flag("streaming"), operations::parse_transfer_limit(text("max_transfer"))};
+}
+
+operations::NotebookWrite Request::notebook_write() const {
+  using Mode = operations::NotebookWrite::Mode;
+  static const std::map<std::string, Mode> kModes = {{"error", Mode::error_if_exists},
+                                                     {"ignore", Mode::ignore},
+                                                     {"append", Mode::append},
+                                                     {"overwrite", Mode::overwrite},
+                                                     {"overwrite_partitions", Mode::overwrite_partitions}};
+  return {storage(), text("format"), text("path"), kModes.at(text("mode")),
+          operations::parse_transfer_limit(text("max_transfer"))};
+}
 
 }  // namespace sok::bridge

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operations/notebook_files.h"
 #include "operations/remove.h"
 #include "operations/up.h"
 
@@ -24,8 +25,11 @@ class Request {
   [[nodiscard]] operations::Route route() const;
   [[nodiscard]] operations::UpRequest up() const;
   [[nodiscard]] operations::DownRequest down() const;
+  [[nodiscard]] operations::NotebookRead notebook_read() const;
+  [[nodiscard]] operations::NotebookWrite notebook_write() const;
 
  private:
+  [[nodiscard]] storage::Access storage() const;
   // Empty text must not fall back to another cluster or server.
   [[nodiscard]] std::string choice(const std::string& key) const;
 

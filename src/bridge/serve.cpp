@@ -25,8 +25,9 @@ struct Exchange {
     const operations::Subject& subject = call.subject;
     if (subject.server) fields["server"] = subject.server->to_json();
     if (!subject.name.empty()) {
-      fields.update(
-          {{"name", subject.name}, {"namespace", subject.namespace_name}, {"cluster", call.api().config().server.text()}});
+      fields.update({{"name", subject.name},
+                     {"namespace", subject.namespace_name},
+                     {"cluster", call.api().config().server.text()}});
     }
     channel.send(event, std::move(fields));
   }
@@ -46,6 +47,9 @@ void answer_and_hold(const Exchange& x, const operations::Connection& connection
   setsid();  // from here on, Ctrl-C at the caller's terminal is not meant for the tunnel
   x.answer({{"ui_url", text_or_null(connection.link->ui_url())},
             {"profile", profile.to_json()},
+            {"storage",
+             {{"host", connection.link->storage_address().host},
+              {"port", connection.link->storage_address().port}}},
             {"runtime", printable(connection.readiness.runtime.text())}});
   Channel::stop_blocking();
   try {
@@ -79,11 +83,13 @@ void serve_wait(const Exchange& x) {
 }
 
 void serve_status(const Exchange& x) {
-  x.answer({{"observation", output::to_json(operations::status(x.call, x.request.server()), x.channel.words())}});
+  x.answer(
+      {{"observation", output::to_json(operations::status(x.call, x.request.server()), x.channel.words())}});
 }
 
 void serve_delete(const Exchange& x) {
-  x.answer({{"deletion", output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}))}});
+  x.answer({{"deletion",
+             output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}))}});
 }
 
 void serve_list(const Exchange& x) {
@@ -93,7 +99,8 @@ void serve_list(const Exchange& x) {
 }
 
 void serve_diagnose(const Exchange& x) {
-  const operations::Diagnosis report = operations::diagnose(x.call, {x.request.text("app_id"), x.request.namespace_name()});
+  const operations::Diagnosis report =
+      operations::diagnose(x.call, {x.request.text("app_id"), x.request.namespace_name()});
   x.answer({{"report", output::to_json(report, x.channel.words())}});
 }
 
@@ -125,6 +132,24 @@ void serve_probe(const Exchange& x) {
 
 void serve_explain(const Exchange& x) {
   x.answer({{"message", diagnosis::explain_query_failure(x.request.text("message")).in(x.channel.words())}});
+}
+
+void serve_read(const Exchange& x) {
+  const operations::NotebookRead read = operations::prepare_read(x.call, x.request.notebook_read());
+  x.answer({{"paths", read.paths}, {"base_path", read.base_path}});
+}
+
+void serve_prepare_write(const Exchange& x) {
+  const operations::WritePlan plan = operations::prepare_write(x.call, x.request.notebook_write());
+  x.answer({{"exists", plan.kind == operations::WritePlan::exists},
+            {"to_fetch", plan.kind == operations::WritePlan::through_scratch},
+            {"location", plan.location}});
+}
+
+void serve_finish_write(const Exchange& x) {
+  operations::finish_write(x.call, x.request.notebook_write(), x.request.text("location"),
+                           x.request.flag("written"));
+  x.answer();
 }
 
 void serve_locate(const Exchange& x) {
@@ -161,13 +186,26 @@ struct Handler {
 
 Handler handler_of(const std::string& operation) {
   constexpr auto kShort = PythonWords::Nesting::short_keywords;
-  static const std::map<std::string, Handler> kHandlers = {
-      {"validate", {serve_validate}}, {"plan", {serve_plan}},       {"create", {serve_create}},
-      {"wait", {serve_wait}},         {"status", {serve_status}},   {"delete", {serve_delete}},
-      {"list", {serve_list}},         {"diagnose", {serve_diagnose}}, {"handle", {serve_handle}},
-      {"profile", {serve_profile}},   {"target", {serve_target}},   {"probe", {serve_probe}},
-      {"tunnel", {serve_tunnel}},     {"locate", {serve_locate, kShort}}, {"up", {serve_up, kShort}},
-      {"down", {serve_down, kShort}}, {"explain", {serve_explain, kShort}}};
+  static const std::map<std::string, Handler> kHandlers = {{"validate", {serve_validate}},
+                                                           {"plan", {serve_plan}},
+                                                           {"create", {serve_create}},
+                                                           {"wait", {serve_wait}},
+                                                           {"status", {serve_status}},
+                                                           {"delete", {serve_delete}},
+                                                           {"list", {serve_list}},
+                                                           {"diagnose", {serve_diagnose}},
+                                                           {"handle", {serve_handle}},
+                                                           {"profile", {serve_profile}},
+                                                           {"target", {serve_target}},
+                                                           {"probe", {serve_probe}},
+                                                           {"tunnel", {serve_tunnel}},
+                                                           {"locate", {serve_locate, kShort}},
+                                                           {"up", {serve_up, kShort}},
+                                                           {"down", {serve_down, kShort}},
+                                                           {"explain", {serve_explain, kShort}},
+                                                           {"read", {serve_read, kShort}},
+                                                           {"prepare_write", {serve_prepare_write, kShort}},
+                                                           {"finish_write", {serve_finish_write, kShort}}};
   const auto found = kHandlers.find(operation);
   if (found == kHandlers.end())
     fail_usage("this executable and the Python package are of different releases; install them together");
@@ -191,6 +229,8 @@ std::optional<ErrorCode> serve(const std::stop_token& stop) {
     } catch (const Failure& failure) {
       exchange.send("error", error_fields(failure, channel.words()));
       return failure.code;
+    } catch (const std::filesystem::filesystem_error& error) {
+      fail(ErrorCode::operation, "cannot use {}: {}", error.path1().string(), error.code().message());
     }
   } catch (const Failure& failure) {
     channel.send("error", error_fields(failure, channel.words()));

@@ -4,9 +4,9 @@
 
 #include "base/version.h"
 #include "cli/failures.h"
-#include "cli/parsing/help.h"
 #include "cli/invocation.h"
 #include "cli/limits.h"
+#include "cli/parsing/help.h"
 
 namespace sok::cli {
 namespace {

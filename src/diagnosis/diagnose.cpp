@@ -6,6 +6,7 @@
 #include "base/times.h"
 #include "diagnosis/messages.h"
 #include "diagnosis/pod_state.h"
+#include "diagnosis/storage.h"
 #include "kube/api.h"
 #include "plan/layout.h"
 
@@ -156,7 +157,8 @@ void note_sidecar(const Evidence& evidence, Finding& finding) {
   if (contains(pods, R"("name":"istio-proxy")")) {
     finding.next_step = phrase("An Istio sidecar is in the way; add {label sidecar.istio.io/inject=false}.");
   } else if (contains(pods, R"("name":"linkerd-proxy")")) {
-    finding.next_step = phrase("A Linkerd sidecar is in the way; add {annotation linkerd.io/inject=disabled}.");
+    finding.next_step =
+        phrase("A Linkerd sidecar is in the way; add {annotation linkerd.io/inject=disabled}.");
   }
 }
 
@@ -242,6 +244,7 @@ Findings diagnose(const Evidence& evidence) {
     all.push_back(explain_lost_node(driver, subject));
   } else {
     all = is_running(driver) ? diagnose_executors(evidence) : explain_pending(evidence, driver, subject);
+    add_storage_findings(evidence, all);
     if (misses_heartbeats(evidence)) all.push_back(explain_silence(evidence.driver_log, subject));
     if (has_log_of_start(evidence) && !evidence.driver_logged("spark-on-k8s: the extension is loaded")) {
       if (auto missing = explain_missing_extension(driver)) all.push_back(std::move(*missing));

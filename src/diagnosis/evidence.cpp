@@ -62,6 +62,10 @@ void read_events_and_log(kube::Api& api, Evidence& evidence, const Context& cont
       api.list({"events", text_at(driver, "metadata/namespace")}, {.fields = "involvedObject.uid=" + uid},
                brief, [&](Json&& event) { events.push_back(std::move(event)); });
     }
+    if (const std::string claim = disk_claim_of(driver); !claim.empty() && !is_running(driver)) {
+      api.list({"events", text_at(driver, "metadata/namespace")}, {.fields = "involvedObject.name=" + claim},
+               brief, [&](Json&& event) { events.push_back(std::move(event)); });
+    }
     evidence.events = std::move(events);
   });
 

@@ -44,6 +44,36 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
     {"volume_unavailable",
      {"a volume of the ROLE is not available",
       "Check that the claim in {volume} exists, is bound, and allows ReadWriteMany."}},
+    {"disk_class_missing",
+     {"the cluster has no StorageClass for the disk",
+      "Name one that `kubectl get storageclass` shows with {disk-class}, and add {replace}."}},
+    {"disk_forbidden",
+     {"you may not make a disk in this namespace",
+      "Use an existing claim with {disk-claim}, or have an administrator run again: spark-on-k8s namespace "
+      "setup -n "
+      "NAMESPACE --user YOU"}},
+    {"disk_unavailable",
+     {"the cluster cannot provide the disk",
+      "Check {disk}, {disk-class} or {disk-claim} against the evidence."}},
+    {"disk_not_writable",
+     {"Spark's user may not write to the disk",
+      "Give {driver-pod-patch} that sets spec.securityContext.fsGroup to 185. With a writable {volume} this "
+      "is not "
+      "automatic, since it can change the group of that volume's files too."}},
+    {"disk_in_use",
+     {"another server is using the disk",
+      "Delete that server, which {} shows, or choose another {disk-claim}.", Severity::error,
+      Action{Action::list}}},
+    {"disk_full",
+     {"the server's disk has been full, and writes to it were refused",
+      "Drop tables or delete files, or have an administrator enlarge the claim.", Severity::warning}},
+    {"catalog_not_kept",
+     {"this server's table names will end with it",
+      "Give it a {disk 20g} or a {warehouse} of its own, or delete the other server that uses this one.",
+      Severity::warning}},
+    {"jars_awaited",
+     {"the driver is waiting for the jars from your machine", "Run {} there, with the same files.",
+      Severity::info, Action{Action::up}}},
     {"pod_stuck",
      {"the cluster is holding up the ROLE",
       "This lies with the cluster, such as its network or a job queue; show the evidence to its "
@@ -70,7 +100,8 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
      {"no node accepts the ROLE", "Read the scheduler's reasons above, and check {ROLE-pod-patch}."}},
     {"quota_exceeded",
      {"the namespace's quota has no room for the ROLE",
-      "Lower {executors}, {ROLE-cpu} or {ROLE-memory}, or delete unused servers, which {} shows.", Severity::error, Action{Action::list}}},
+      "Lower {executors}, {ROLE-cpu} or {ROLE-memory}, or delete unused servers, which {} shows.",
+      Severity::error, Action{Action::list}}},
     {"quota_needs_limits",
      {"the namespace's quota demands a limit that the ROLE lacks",
       "Give {driver-cpu-limit} and {executor-cpu-limit}."}},
@@ -103,8 +134,8 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
     {"connect_missing", {"the image has no Spark Connect server", "Use a Spark 4 image in {image}."}},
     {"package_unresolved",
      {"a Maven package could not be fetched",
-      "Check {package}, and that pods can reach the repository ({conf spark.jars.repositories=URL}), or "
-      "build the jar into the image."}},
+      "Check {package}. If pods cannot reach Maven Central, give {maven-repository} or {maven-proxy}, or use "
+      "{jar}."}},
     {"bad_spark_setting", {"Spark refuses one of its settings", "Correct the {conf} named above."}},
     {"oom_killed",
      {"the ROLE was killed for using more memory than its limit",
@@ -116,7 +147,8 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "{ROLE-node-selector}."}},
     {"node_lost",
      {"the ROLE's node has stopped answering",
-      "Wait for the node to come back, or start a new server with {}.", Severity::error, Action{Action::replace}}},
+      "Wait for the node to come back, or start a new server with {}.", Severity::error,
+      Action{Action::replace}}},
     {"deadline_exceeded",
      {"the server reached its maximum runtime",
       "Start a new server, with a longer {max-runtime} if it needs one."}},
@@ -141,14 +173,17 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "Leave out {profile-file} to use the built-in tunnel, or create the server with {access token} or "
       "{access open}."}},
     {"extension_missing",
-     {"the ROLE runs without this tool's extension, so there is no write guard and no idle stop, and the RPC secret "
+     {"the ROLE runs without this tool's extension, so there is no write guard and no idle stop, and the RPC "
+      "secret "
       "is not kept out of pod specs",
-      "Use an image whose entrypoint is a bash script that keeps BASH_ENV and starts spark-submit, as that of "
+      "Use an image whose entrypoint is a bash script that keeps BASH_ENV and starts spark-submit, as that "
+      "of "
       "apache/spark does. To do without both, give {allow-local-writes} and no {idle-timeout}."}},
     {"tunnel_cannot_reach_server",
      {"Spark listens, but port-forward cannot reach the pod's loopback, as under Kata or gVisor",
       "Run the driver under the default runtime: take runtimeClassName out of {driver-pod-patch}, or choose "
-      "other nodes with {driver-node-selector}. Or use {access token}, which also listens on the pod's address."}},
+      "other nodes with {driver-node-selector}. Or use {access token}, which also listens on the pod's "
+      "address."}},
     {"driver_unresponsive",
      {"the driver has stopped answering",
       "Start a new server with {}. If the old one's log shows a lack of memory, raise {driver-memory}.",
@@ -164,7 +199,8 @@ Finding::Finding(std::string finding_code, Subject about, std::string_view raw_e
     : code(std::move(finding_code)),
       subject(std::move(about)),
       evidence(printable(shorten(redact(trim(replace_all(raw_evidence, "\t", " "))), 900))) {
-  const Cause& cause = std::ranges::find(kCauses, code, [](const auto& entry) { return entry.first; })->second;
+  const Cause& cause =
+      std::ranges::find(kCauses, code, [](const auto& entry) { return entry.first; })->second;
   severity = cause.severity;
   summary = replace_all(cause.summary, "ROLE", subject.role);
   next_step = Message::from_pattern(replace_all(cause.next_step, "ROLE", subject.role), {cause.action});

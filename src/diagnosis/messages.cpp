@@ -44,7 +44,11 @@ const Rules kShortageRules = {
     {"unschedulable_cpu", {{"Insufficient cpu"}}},
     {"unschedulable_memory", {{"Insufficient memory"}}},
     {"unschedulable_scratch", {{"Insufficient ephemeral-storage"}}},
-    {"volume_unavailable", {{"persistentvolumeclaim"}, {"PersistentVolumeClaim"}, {"volume node affinity"}}},
+    {"volume_unavailable",
+     {{"persistentvolumeclaim"},
+      {"PersistentVolumeClaim"},
+      {"available persistent volumes"},
+      {"volume node affinity"}}},
 };
 
 const Rules kPlacementRules = {
@@ -68,6 +72,8 @@ const Rules kPullRules = {
 const Rules kExitRules = {
     {"server_jar_missing", {{"spark-on-k8s: the image has no file"}}},
     {"extension_missing", {{"A secret key must be specified"}}},
+    {"disk_not_writable", {{"stopping: the disk cannot be written"}}},
+    {"disk_in_use", {{"stopping: another server is using the disk"}}},
     {"package_unresolved", {{"unresolved dependency"}, {"download failed: "}}},
     {"connect_missing",
      {{"Failed to load class", "SparkConnectServer"},
@@ -144,6 +150,17 @@ std::optional<Finding> explain_refusal(const std::string& message, const Subject
   if (rule == nullptr) return std::nullopt;
   const bool by_driver = subject.role == "executor" && std::string_view(rule->code) == "caller_forbidden";
   return Finding(by_driver ? "service_account_forbidden" : rule->code, subject, api_message(message));
+}
+
+std::optional<Finding> explain_disk_refusal(const std::string& message, const Subject& subject) {
+  const Rules rules = {{"disk_forbidden", {{"is forbidden: User ", " cannot "}}},
+                       {"namespace_missing", {{"namespaces \"", "not found"}}},
+                       {"disk_unavailable", {{"is forbidden"}}}};
+  const Rule* rule = first_match(rules, message);
+  if (rule == nullptr) return std::nullopt;
+  Finding finding(rule->code, subject, message);
+  finding.fatal = true;
+  return finding;
 }
 
 bool is_refusal(const Finding& finding) { return first_match(kRefusalRules, finding.evidence) != nullptr; }

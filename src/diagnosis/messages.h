@@ -12,6 +12,9 @@ namespace sok::diagnosis {
 // Why the API server refused to create a pod; nothing if `message` is no such refusal.
 std::optional<Finding> explain_refusal(const std::string& message, const Subject& subject);
 
+// The same for the claim of a disk.
+std::optional<Finding> explain_disk_refusal(const std::string& message, const Subject& subject);
+
 bool is_refusal(const Finding& finding);
 
 Findings explain_unschedulable(const std::string& message, const Subject& subject);

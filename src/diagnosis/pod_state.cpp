@@ -43,7 +43,8 @@ bool is_on_lost_node(const Json& pod) {
 }
 
 const char* name_of(Status status) {
-  static constexpr std::array kNames = {"starting", "running", "terminated", "deleting", "unknown", "missing", "ready"};
+  static constexpr std::array kNames = {"starting", "running", "terminated", "deleting",
+                                        "unknown",  "missing", "ready"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
@@ -72,6 +73,11 @@ std::optional<Ending> ending_of(const Json& driver) {
   if (!has_stopped(driver)) return std::nullopt;
   const std::string reason = stop_reason(driver);
   return Ending{reason == "idle" ? Ending::idle : Ending::failed, reason};
+}
+
+std::string disk_claim_of(const Json& driver) {
+  return text_at(find_by(at(driver, "spec/volumes"), "name", "spark-on-k8s-disk"),
+                 "persistentVolumeClaim/claimName");
 }
 
 std::string access_mode(const Json& driver) {

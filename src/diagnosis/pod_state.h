@@ -39,6 +39,8 @@ struct Ending {
 // For a driver that is ending, has ended or is gone (null).
 std::optional<Ending> ending_of(const Json& driver);
 
+// Empty if it has no disk.
+std::string disk_claim_of(const Json& driver);
 // tunnel, token or open.
 std::string access_mode(const Json& driver);
 std::optional<std::int64_t> age_seconds(const Json& pod, std::int64_t now);

@@ -19,7 +19,16 @@ if [[ ${0##*/} == spark-class ]]; then
   # shellcheck source=/dev/null
   source "$(dirname "$0")/load-spark-env.sh"
   export SPARK_DIST_CLASSPATH=${SPARK_DIST_CLASSPATH:+$SPARK_DIST_CLASSPATH:}$spark_on_k8s_jar
-  unset spark_on_k8s_jar
+  spark_on_k8s_java=("${JAVA_HOME:+$JAVA_HOME/bin/}java" -XX:TieredStopAtLevel=1 -cp "$spark_on_k8s_jar:$SPARK_HOME/jars/*")
+  if [[ ! -e /var/spark-on-k8s/rpc-secret ]]; then
+    # shellcheck disable=SC2086 # each variable is a list of words
+    {
+      [[ -z ${SPARK_ON_K8S_JARS:-} ]] || "${spark_on_k8s_java[@]}" sparkonk8s.ReceiveJars $SPARK_ON_K8S_JARS
+    } && {
+      [[ -z ${SPARK_ON_K8S_FETCH:-} ]] || "${spark_on_k8s_java[@]}" sparkonk8s.FetchPackages $SPARK_ON_K8S_FETCH
+    } || exit
+  fi
+  unset spark_on_k8s_jar spark_on_k8s_java SPARK_ON_K8S_MAVEN_PASSWORD
   # With the secret in a file, Spark leaves it out of the executors' pod specs. The extension hands it over.
   [[ -s /var/spark-on-k8s/rpc-secret ]] || (umask 077 && head -c 32 /dev/urandom >/var/spark-on-k8s/rpc-secret)
   SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.authenticate.secret.file=/var/spark-on-k8s/rpc-secret"

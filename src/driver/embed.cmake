@@ -8,11 +8,12 @@ file(REMOVE_RECURSE ${classes} ${jar})
 # -implicit:none keeps the stubs out of the jar, where they would stand beside Spark's own classes.
 file(GLOB sources ${here}/extension/sparkonk8s/*.java)
 execute_process(
-  COMMAND ${JAVAC} --release 17 -g:none -Xlint:all -Werror -implicit:none -sourcepath ${here}/stubs
+  COMMAND ${JAVAC} --release 17 -g:none -XDstringConcat=inline -Xlint:all -Werror -implicit:none -sourcepath ${here}/stubs
           -d ${classes} ${sources}
   COMMAND_ERROR_IS_FATAL ANY)
 file(WRITE ${classes}/META-INF/services/org.apache.spark.sql.SparkSessionExtensionsProvider
      "sparkonk8s.Extension\n")
+file(WRITE ${classes}/META-INF/services/java.sql.Driver "sparkonk8s.JdbcByUrl\n")
 
 # Sorted entries, a fixed date and no manifest make the jar reproducible.
 file(GLOB_RECURSE entries RELATIVE ${classes} ${classes}/*)
@@ -23,6 +24,10 @@ execute_process(
 
 execute_process(COMMAND base64 INPUT_FILE ${jar} OUTPUT_VARIABLE jar_base64 COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "\n" "" jar_base64 "${jar_base64}")
+string(LENGTH "${jar_base64}" length)
+if(length GREATER 130000)
+  message(FATAL_ERROR "The extension no longer fits in a variable, which Linux limits to 128 KiB")
+endif()
 file(READ ${here}/driver-bootstrap.sh driver_bootstrap)
 file(READ ${here}/executor-bootstrap.sh executor_bootstrap)
 file(READ ${here}/liveness.sh liveness)

@@ -4,22 +4,26 @@ unset BASH_ENV
 # Spark keeps sessions' files in its working folder, and the image's is writable only for its own user.
 [[ -w . ]] || cd /var/spark-on-k8s || exit
 
-# The driver gives the RPC secret once, when the API server has told it this pod's address.
-spark_on_k8s_fetch_secret() {
-  local file=/var/spark-on-k8s/rpc-secret host=${SPARK_DRIVER_URL##*@} port=$SPARK_ON_K8S_HANDOVER_PORT secret
-  host=${host%:*} host=${host#[} host=${host%]}
-  until [[ -s $file ]]; do
-    if read -r -t 10 secret 2>/dev/null <"/dev/tcp/$host/$port"; then
-      (umask 077 && echo "$secret" >"$file")
-    elif ((SECONDS < 30)); then
-      sleep 0.1
-    else
-      echo "spark-on-k8s: cannot get the RPC secret from the driver at $host, port $port" >&2
+# The driver gives the RPC secret and the extension once, when the API server has told it this pod's address.
+spark_on_k8s_ask_driver() (
+  umask 077
+  exec 3<>"/dev/tcp/$SPARK_ON_K8S_DRIVER_HOST/$SPARK_ON_K8S_DRIVER_PORT" && echo executor >&3 &&
+    read -r -t 10 secret <&3 && cat <&3 >/var/spark-on-k8s/extension.jar && echo "$secret" >/var/spark-on-k8s/rpc-secret
+) 2>/dev/null
+
+spark_on_k8s_join_driver() {
+  local host=${SPARK_DRIVER_URL##*@}
+  host=${host%:*} host=${host#[}
+  export SPARK_ON_K8S_DRIVER_HOST=${host%]}
+  until [[ -s /var/spark-on-k8s/rpc-secret ]] || spark_on_k8s_ask_driver; do
+    if ((SECONDS >= 30)); then
+      echo "spark-on-k8s: cannot get the RPC secret from the driver at $SPARK_ON_K8S_DRIVER_HOST, port $SPARK_ON_K8S_DRIVER_PORT" >&2
       exit 1
     fi
+    sleep 0.1
   done
-  _SPARK_AUTH_SECRET=$(<"$file")
-  export _SPARK_AUTH_SECRET
+  _SPARK_AUTH_SECRET=$(</var/spark-on-k8s/rpc-secret)
+  export _SPARK_AUTH_SECRET SPARK_EXTRA_CLASSPATH=${SPARK_EXTRA_CLASSPATH:+$SPARK_EXTRA_CLASSPATH:}/var/spark-on-k8s/extension.jar
 }
 # Spark sets the variable itself if the driver runs without the extension.
-[[ -n ${_SPARK_AUTH_SECRET:-} ]] || spark_on_k8s_fetch_secret
+[[ -n ${_SPARK_AUTH_SECRET:-} ]] || spark_on_k8s_join_driver

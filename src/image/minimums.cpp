@@ -1,9 +1,8 @@
 #include "image/minimums.h"
 
-#include <regex>
-
 #include "base/error.h"
 #include "image/version.h"
+#include "plan/connectors.h"
 
 namespace sok::image {
 
@@ -15,14 +14,8 @@ const StringMap& pyspark_minimums(const std::string& spark_version) {
   return minor_release(spark_version) == "4.1" ? kSpark41 : kSpark43;
 }
 
-std::string spark_version_in_tag(const std::string& image) {
-  static const std::regex kTag(R"(:v?(4\.\d+)[^/]*$)");
-  std::smatch match;
-  return std::regex_search(image, match, kTag) ? match.str(1) : "";
-}
-
 void refuse_pins_below_minimums(const Requirements& requirements, const std::string& spark_image) {
-  const std::string spark = spark_version_in_tag(spark_image);
+  const std::string spark = plan::spark_version_in_tag(spark_image);
   for (const auto& [key, minimum] : pyspark_minimums(spark)) {
     // A lock file for many Pythons has old pins under markers, which only the image can judge.
     const Pin* newest = nullptr;

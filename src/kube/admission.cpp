@@ -21,15 +21,16 @@ constexpr Millis kRequestPatience = 60s;
 bool check_user(int socket) {
   const std::optional<uid_t> user = user_at_other_end(socket);
   if (user && *user != geteuid() && *user != 0) {
-    fail(ErrorCode::operation, "it came from user {}, and the tunnel is yours alone; {share-tunnel} admits every user",
-         *user);
+    fail(ErrorCode::operation,
+         "it came from user {}, and the tunnel is yours alone; {share-tunnel} admits every user", *user);
   }
   return user.has_value();
 }
 
 std::optional<std::string> peek_request_head(int socket, const Context& context) {
   std::string head(kMaxHeadBytes, '\0');
-  for (const Context patience = context.within(kRequestPatience); !patience.expired() && !context.stop().stop_requested();) {
+  for (const Context patience = context.within(kRequestPatience);
+       !patience.expired() && !context.stop().stop_requested();) {
     pollfd source{socket, POLLIN, 0};
     if (poll(&source, 1, 100) <= 0) continue;
     const ssize_t count = recv(socket, head.data(), head.size(), MSG_PEEK);
@@ -43,8 +44,8 @@ std::optional<std::string> peek_request_head(int socket, const Context& context)
   return std::nullopt;
 }
 
-// Any site can point its own name at 127.0.0.1, and its pages would then count as the same origin. A browser uses
-// a connection for one origin only, so the first request speaks for the rest.
+// Any site can point its own name at 127.0.0.1, and its pages would then count as the same origin. A browser
+// uses a connection for one origin only, so the first request speaks for the rest.
 bool check_host(int socket, const Context& context) {
   const std::optional<std::string> head = peek_request_head(socket, context);
   for (const std::string& line : split(lowercase(head.value_or("")), '\n')) {
@@ -57,7 +58,8 @@ bool check_host(int socket, const Context& context) {
         "HTTP/1.1 403 Forbidden\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n"
         "This tunnel answers only to 127.0.0.1 and localhost.\n";
     send(socket, answer.data(), answer.size(), MSG_NOSIGNAL);
-    fail(ErrorCode::operation, "it asked for the host \"{}\", and the tunnel answers only to loopback", shorten(given, 100));
+    fail(ErrorCode::operation, "it asked for the host \"{}\", and the tunnel answers only to loopback",
+         shorten(given, 100));
   }
   return head.has_value();
 }

@@ -102,8 +102,9 @@ Response Api::exchange(const Request& request, const Context& context,
 }
 
 Response Api::send(const Request& request, const Context& context) {
-  return exchange(request, context,
-                  [&](const CredentialPtr& credential) { return transport_->send(request, credential, context); });
+  return exchange(request, context, [&](const CredentialPtr& credential) {
+    return transport_->send(request, credential, context);
+  });
 }
 
 void Api::refuse(const Request& request, const Response& response) const {

@@ -30,8 +30,7 @@ struct Response {
 // A request that failed: refused with `status`, or lost on the way (status 0).
 class ApiError : public Error {
  public:
-  ApiError(int http_status, bool perhaps_applied, Message words,
-           ErrorCode error_code = ErrorCode::api)
+  ApiError(int http_status, bool perhaps_applied, Message words, ErrorCode error_code = ErrorCode::api)
       : Error(error_code, std::move(words)), status(http_status), may_have_acted(perhaps_applied) {}
 
   [[nodiscard]] bool forbidden() const { return status == 403; }

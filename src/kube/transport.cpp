@@ -44,6 +44,8 @@ class HttpTransport : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> http_transport(const Config& config) { return std::make_unique<HttpTransport>(config); }
+std::unique_ptr<Transport> http_transport(const Config& config) {
+  return std::make_unique<HttpTransport>(config);
+}
 
 }  // namespace sok::kube

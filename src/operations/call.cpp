@@ -24,8 +24,10 @@ std::string Call::choose_namespace(const std::string& given) {
   if (!kube::is_dns_label(name) && given.empty())
     fail_usage("the context's namespace \"{}\" is not a valid name", shorten(name, 100));
   if (!kube::is_dns_label(name)) {
-    fail_usage("{namespace} \"{}\": not a valid name; it must be up to 63 lowercase letters, digits and inner hyphens",
-               shorten(name, 100));
+    fail_usage(
+        "{namespace} \"{}\": not a valid name; it must be up to 63 lowercase letters, digits and inner "
+        "hyphens",
+        shorten(name, 100));
   }
   return subject.namespace_name = name;
 }
@@ -39,7 +41,8 @@ server::NameStore Call::choose_name(const std::string& name, const std::string& 
 }
 
 Context Call::timed(Millis usual_timeout) const {
-  if (timeout && (*timeout <= 0ms || *timeout > kLongestTimeout)) refuse_timeout(fmt::format("{} ms", timeout->count()));
+  if (timeout && (*timeout <= 0ms || *timeout > kLongestTimeout))
+    refuse_timeout(fmt::format("{} ms", timeout->count()));
   return Context(stop).within(timeout.value_or(usual_timeout));
 }
 

@@ -4,7 +4,8 @@ namespace sok::operations {
 
 ImageReport check_image(Call& call, const ImageCheckRequest& request) {
   std::optional<image::Requirements> requirements;
-  if (!request.requirements.empty()) requirements = image::read_requirements(request.requirements, image::Index::unused);
+  if (!request.requirements.empty())
+    requirements = image::read_requirements(request.requirements, image::Index::unused);
   const server::Identity identity = locate(call, request.server);
   const Context context = call.begin(5min);
   const auto asking = request.client.describe(context);
@@ -16,9 +17,11 @@ ImageReport check_image(Call& call, const ImageCheckRequest& request) {
   const server::LocalPython& python = asking.get();
   const bool compared = !python.pyspark_version.empty();
   image::Client client;
-  if (compared) client = {python.version, python.pyspark_version, image::local_versions(python.executable, survey, context)};
-  return {connection.readiness.observation.driver.value().image, survey.pins_source, compared ? python.executable : "",
-          image::compare(survey, client)};
+  if (compared)
+    client = {python.version, python.pyspark_version,
+              image::local_versions(python.executable, survey, context)};
+  return {connection.readiness.observation.driver.value().image, survey.pins_source,
+          compared ? python.executable : "", image::compare(survey, client)};
 }
 
 }  // namespace sok::operations

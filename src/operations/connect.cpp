@@ -1,5 +1,6 @@
 #include "operations/connect.h"
 
+#include "operations/jars.h"
 #include "spark/probe.h"
 
 namespace sok::operations {
@@ -19,42 +20,64 @@ void report_refusal(server::Link& link, server::Progress& progress, const std::s
 }  // namespace
 
 std::shared_future<server::LocalPython> Client::describe(const Context& context) const {
-  if (!program) return std::async(std::launch::deferred, [python = known] { return python.value_or(server::LocalPython{}); });
+  if (!program)
+    return std::async(std::launch::deferred,
+                      [python = known] { return python.value_or(server::LocalPython{}); });
   auto answer = std::async(std::launch::async, server::ask_local_python, *program, context).share();
   if (!program->empty()) answer.get();
   return answer;
 }
 
 server::LinkOptions Route::listen(const server::NameStore* name) const {
-  server::LinkOptions options{.token_variable = token_variable, .prefer_direct = prefer_direct && !local_port, .shared = shared};
+  server::LinkOptions options{
+      .token_variable = token_variable, .prefer_direct = prefer_direct && !local_port, .shared = shared};
   // It is not quoted back, since it may be the token itself.
-  if (!token_variable.empty() && !is_word(token_variable, "_")) fail_usage("{token-env} must be a variable's name");
+  if (!token_variable.empty() && !is_word(token_variable, "_"))
+    fail_usage("{token-env} must be a variable's name");
   const auto any_port = [&](const char* purpose) {
     return name != nullptr ? name->listen(purpose) : kube::listen_on_loopback(0);
   };
   if (local_port && (*local_port < 1 || *local_port > 65535))
     fail_usage("{local-port} must be a whole number from 1 to 65535");
-  options.connect_listener = local_port ? kube::listen_on_loopback(static_cast<int>(*local_port)) : any_port("connect");
+  options.connect_listener =
+      local_port ? kube::listen_on_loopback(static_cast<int>(*local_port)) : any_port("connect");
   if (!options.connect_listener)
     fail(ErrorCode::operation, "{local-port} \"{}\": that port is in use", local_port.value_or(0));
   if (with_ui) options.ui_listener = any_port("ui");
+  if (with_storage) options.storage_listener = kube::listen_on_loopback(0);
   return options;
 }
 
-Connection reach(Call& call, const server::Identity& identity, server::LinkOptions options, server::Proof proof,
-                 const Context& context) {
+Connection reach(Call& call, const server::Identity& identity, server::LinkOptions options,
+                 server::Proof proof, const Context& context, const Strings& jars) {
   const server::Inspection inspection = server::inspect_whole(call.api(), identity, context);
-  auto link =
-      std::make_unique<server::Link>(call.api(), identity, inspection.driver(), std::move(options), call.progress);
+  auto link = std::make_unique<server::Link>(call.api(), identity, inspection.driver(), std::move(options),
+                                             call.progress);
+  const std::jthread delivery =
+      jars.empty() ? std::jthread() : deliver_jars(link->storage_tunnel(), jars, call.progress);
   server::Readiness readiness =
       server::wait_until_ready(call.api(), identity, inspection, *link, proof, call.progress, context);
   return {identity, inspection.driver(), std::move(link), std::move(readiness)};
 }
 
+void check_still_there(Call& call, const Connection& connection) {
+  connection.link->check();
+  Json driver;
+  try {
+    driver = server::inspect(call.api(), connection.server, Context(call.stop).within(2s)).driver();
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::ownership) throw;
+    return;  // the API server is out of reach too
+  }
+  if (const auto ending = diagnosis::ending_of(driver))
+    fail(ErrorCode::operation, "the server {}", ending->text());
+}
+
 Connection connect(Call& call, const ConnectRequest& request, Millis usual_timeout) {
   const server::Identity identity = locate(call, request.server);
-  server::LinkOptions options =
-      request.profile ? server::LinkOptions{.given_route = request.profile->target()} : request.route.listen();
+  server::LinkOptions options = request.profile
+                                    ? server::LinkOptions{.given_route = request.profile->target()}
+                                    : request.route.listen();
   const Context context = call.begin(usual_timeout);
   const auto client = request.client.describe(context);
   Connection connection = reach(call, identity, std::move(options), request.proof, context);
@@ -77,7 +100,8 @@ diagnosis::Ending hold(Call& call, const Connection& connection) {
   std::jthread watcher;
   // A link reports its own failures once its server has been ready.
   if (connection.readiness.observation.status != diagnosis::Status::ready) {
-    watcher = std::jthread([&](const std::stop_token& stop) { report_refusal(*connection.link, call.progress, stop); });
+    watcher = std::jthread(
+        [&](const std::stop_token& stop) { report_refusal(*connection.link, call.progress, stop); });
   }
   return server::wait_until_stopped(call.api(), connection.server, connection.driver, Context(call.stop));
 }

@@ -25,6 +25,7 @@ struct Route {
   // Use the Service where this process runs in the cluster and the access mode allows it.
   bool prefer_direct = true;
   bool with_ui = false;
+  bool with_storage = false;
   bool shared = false;  // with every user of this machine
 
   // Opens the local ports: those that `name` keeps, or any.
@@ -57,8 +58,8 @@ Connection open_tunnel(Call& call, const ServerChoice& server, const Route& rout
 // Keeps the connection until its server ends. Only an interruption throws.
 diagnosis::Ending hold(Call& call, const Connection& connection);
 
-// Tells the server that the SDK's process `holder` has died, so that it releases that process's sessions once their
-// work has ended. A server that cannot be told releases them when it needs the memory.
+// Tells the server that the SDK's process `holder` has died, so that it releases that process's sessions once
+// their work has ended. A server that cannot be told releases them when it needs the memory.
 void report_death(const Connection& connection, const std::string& holder);
 
 struct ProfileCheck {
@@ -69,8 +70,11 @@ struct ProfileCheck {
 // Has an executor of any Spark Connect server answer. It does not use Kubernetes.
 ProfileCheck check_profile(Call& call, const spark::Profile& profile, const Client& client);
 
-// For other operations: inspects the server, links to it and waits for the proof.
-Connection reach(Call& call, const server::Identity& identity, server::LinkOptions options, server::Proof proof,
-                 const Context& context);
+// For other operations: inspects the server, links to it, sends it any `jars` and waits for the proof.
+Connection reach(Call& call, const server::Identity& identity, server::LinkOptions options,
+                 server::Proof proof, const Context& context, const Strings& jars = {});
+
+// During an outage: throws if the server has ended, or refuses the caller for good.
+void check_still_there(Call& call, const Connection& connection);
 
 }  // namespace sok::operations

@@ -7,7 +7,8 @@ namespace sok::operations {
 namespace {
 
 void check_receipt_path(const Path& receipt) {
-  if (receipt == "-") fail_usage("{receipt-file} \"-\": must be a file; {output json} prints the same identity");
+  if (receipt == "-")
+    fail_usage("{receipt-file} \"-\": must be a file; {output json} prints the same identity");
   try {
     check_publishable(receipt);
   } catch (const Error& error) {
@@ -21,8 +22,9 @@ void save_receipt(const Path& path, const server::Identity& identity) {
     publish_new_file(path, server::receipt_text(identity));
   } catch (Error& error) {
     error.attach(ReceiptFailure{error.what()});
-    error.reword(phrase("{}. The server was created; save this as its receipt:\n{}or delete it: {}", error.message,
-                        server::receipt_text(identity), Action{Action::delete_by_id, identity.driver.app_id}));
+    error.reword(phrase("{}. The server was created; save this as its receipt:\n{}or delete it: {}",
+                        error.message, server::receipt_text(identity),
+                        Action{Action::delete_by_id, identity.driver.app_id}));
     throw;
   }
 }
@@ -53,18 +55,24 @@ plan::ServerOptions validate(const Description& description) {
 
 plan::ServerConfig preview(Call& call, const Description& description) {
   plan::ServerOptions options = validate(description);
-  if (options.text("namespace").empty()) options.set("namespace", kube::default_namespace(call.cluster.selection()));
+  if (options.text("namespace").empty())
+    options.set("namespace", kube::default_namespace(call.cluster.selection()));
   plan::ServerConfig config = options.resolve();
   call.subject.namespace_name = config.namespace_name;
-  server::warn_of_credentials(config, call.progress);
+  server::warn_of_options(config, call.progress);
   return config;
 }
 
 Created create(Call& call, const CreateRequest& request) {
   plan::ServerConfig config = validate(request.server).resolve();
+  if (config.disk)
+    fail_usage("{disk} needs a name to keep the disk under; use {}, or give {disk-claim}",
+               Action{Action::up});
+  if (!config.jars.empty())
+    fail_usage("{jar} needs a client to send the file; use {}, or give {package}", Action{Action::up});
   config.namespace_name = call.choose_namespace(config.namespace_name);
   if (!request.receipt.empty()) check_receipt_path(request.receipt);
-  server::warn_of_credentials(config, call.progress);
+  server::warn_of_options(config, call.progress);
 
   const Context context = begin_creation(call);
   const server::Identity identity =

@@ -36,7 +36,8 @@ struct ReceiptFailure {
   std::string reason;
 };
 
-// Returns once Kubernetes has accepted the server. A Failure carries a server::BrokenCreation or a ReceiptFailure.
+// Returns once Kubernetes has accepted the server. A Failure carries a server::BrokenCreation or a
+// ReceiptFailure.
 Created create(Call& call, const CreateRequest& request);
 
 }  // namespace sok::operations

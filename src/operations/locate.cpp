@@ -11,7 +11,8 @@ server::Identity by_name(Call& call, const server::NameStore& store, Purpose pur
   if (!record) store.refuse_unknown();
   call.subject.server = store.identity(*record);
   if (!call.subject.server) {
-    fail(ErrorCode::operation, "the creation of {} is not finished, or its receipt is damaged; {} mends that, and {} removes it",
+    fail(ErrorCode::operation,
+         "the creation of {} is not finished, or its receipt is damaged; {} mends that, and {} removes it",
          store.name(), Action{Action::up, store.name()}, Action{Action::down, store.name()});
   }
   if (purpose != Purpose::use) check_may_delete(store, *record, purpose == Purpose::forced_deletion);
@@ -35,7 +36,8 @@ server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) 
   if (std::error_code ignored; std::filesystem::is_regular_file(word, ignored)) {
     if (!store.known()) return by_receipt(choice);
     fail_usage(
-        "{0} is both a file here and one of your servers; write ./{0} for the file, or run this in another folder",
+        "{0} is both a file here and one of your servers; write ./{0} for the file, or run this in another "
+        "folder",
         word);
   }
   if (!plan::is_app_id(word) || store.known()) return by_name(call, store, purpose);
@@ -47,21 +49,23 @@ server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) 
 
 server::Identity locate(Call& call, const ServerChoice& choice, Purpose purpose) {
   const auto* word = std::get_if<ServerWord>(&choice);
-  server::Identity identity = word != nullptr ? by_word(call, *word, purpose) : std::get<server::Identity>(choice);
+  server::Identity identity =
+      word != nullptr ? by_word(call, *word, purpose) : std::get<server::Identity>(choice);
   call.subject.namespace_name = identity.driver.namespace_name;
   call.subject.server = identity;
   return identity;
 }
 
 void refuse_to_delete_by_id(const std::string& app_id) {
-  fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}", app_id,
-       Action{Action::delete_by_id, app_id});
+  fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}",
+       app_id, Action{Action::delete_by_id, app_id});
 }
 
 void check_may_delete(const server::NameStore& store, const server::NameRecord& record, bool force) {
   if (!record.attached || force) return;
   fail(ErrorCode::ownership,
-       "{} was attached with {attach} and may be someone else's; add {force} to delete it, or run {} to forget "
+       "{} was attached with {attach} and may be someone else's; add {force} to delete it, or run {} to "
+       "forget "
        "the name",
        store.name(), Action{Action::detach, store.name()});
 }

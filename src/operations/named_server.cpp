@@ -28,7 +28,9 @@ NamedServer::NamedServer(Call& call, const server::NameStore& store, server::Nam
   }
 }
 
-bool NamedServer::alive() const { return !pod.is_null() && !kube::is_deleting(pod) && !diagnosis::has_stopped(pod); }
+bool NamedServer::alive() const {
+  return !pod.is_null() && !kube::is_deleting(pod) && !diagnosis::has_stopped(pod);
+}
 
 server::Deletion NamedServer::remove(kube::Api& api, const Context& context, Millis patience) const {
   const server::Deletion deletion =

@@ -7,7 +7,8 @@ namespace sok::operations {
 
 // A name's server as the cluster has it now.
 struct NamedServer {
-  NamedServer(Call& call, const server::NameStore& store, server::NameRecord its_record, const Context& context);
+  NamedServer(Call& call, const server::NameStore& store, server::NameRecord its_record,
+              const Context& context);
 
   [[nodiscard]] bool alive() const;
   // Deletes it, however far its creation got, and waits until it is gone or `patience` has passed.

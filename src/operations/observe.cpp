@@ -6,15 +6,17 @@
 namespace sok::operations {
 namespace {
 
-Json find_executor(kube::Api& api, const server::Driver& driver, std::int64_t number, const Context& context) {
+Json find_executor(kube::Api& api, const server::Driver& driver, std::int64_t number,
+                   const Context& context) {
   Strings others;
-  for (const Json& pod : api.list(kube::pods(driver.namespace_name), diagnosis::executors_of(driver.app_id), context)) {
+  for (const Json& pod :
+       api.list(kube::pods(driver.namespace_name), diagnosis::executors_of(driver.app_id), context)) {
     if (!kube::is_owned_by(pod, driver.uid)) continue;
     if (kube::label_of(pod, "spark-exec-id") == std::to_string(number)) return pod;
     others.push_back(kube::label_of(pod, "spark-exec-id"));
   }
-  fail(ErrorCode::not_found, "the server has no executor {} (Spark deletes those that end); it has {}", number,
-       others.empty() ? "none" : join(others, ", "));
+  fail(ErrorCode::not_found, "the server has no executor {} (Spark deletes those that end); it has {}",
+       number, others.empty() ? "none" : join(others, ", "));
 }
 
 }  // namespace
@@ -38,17 +40,27 @@ std::vector<server::ListedServer> list(Call& call, const ListRequest& request) {
   return server::list_servers(call.api(), space, request.with_holdings, call.begin(10s));
 }
 
+std::vector<server::KeptDisk> list_disks(Call& call, const ListRequest& request) {
+  return server::stored_disks(call.api().config(),
+                              request.all_namespaces ? "" : call.choose_namespace(request.namespace_name));
+}
+
 Diagnosis diagnose(Call& call, const AppChoice& app) {
   const std::string space = call.choose_namespace(app.namespace_name);
   const Context context = call.begin(10s);
   diagnosis::Evidence evidence{server::find_driver(call.api(), space, app.app_id, context)};
   diagnosis::read_executors(call.api(), evidence, context);
   diagnosis::read_events_and_log(call.api(), evidence, context);
-  return {server::driver_of(evidence.driver), diagnosis::server_status(evidence.driver), diagnosis::diagnose(evidence),
-          1 + evidence.executors.size(),      evidence.events.size(),                    !evidence.unreadable.empty()};
+  return {server::driver_of(evidence.driver),
+          diagnosis::server_status(evidence.driver),
+          diagnosis::diagnose(evidence),
+          1 + evidence.executors.size(),
+          evidence.events.size(),
+          !evidence.unreadable.empty()};
 }
 
-std::string read_log(Call& call, const LogRequest& request, const std::function<void(std::string_view)>& on_line) {
+std::string read_log(Call& call, const LogRequest& request,
+                     const std::function<void(std::string_view)>& on_line) {
   const server::Identity identity = locate(call, request.server);
   const Context context = call.begin(10s);
   Json pod = server::inspect(call.api(), identity, context).driver();
@@ -57,7 +69,8 @@ std::string read_log(Call& call, const LogRequest& request, const std::function<
          call.api().config().context_name);
   }
   if (request.executor) pod = find_executor(call.api(), identity.driver, *request.executor, context);
-  kube::read_log(call.api(), pod, {text_at(diagnosis::spark_container(pod), "name"), request.tail, request.follow},
+  kube::read_log(call.api(), pod,
+                 {text_at(diagnosis::spark_container(pod), "name"), request.tail, request.follow},
                  request.follow ? context.unlimited() : context, on_line);
   return kube::name_of(pod);
 }

@@ -21,6 +21,9 @@ struct ListRequest {
 // Everyone's servers, oldest first.
 std::vector<server::ListedServer> list(Call& call, const ListRequest& request);
 
+// The disks of the user's own names there, from their records.
+std::vector<server::KeptDisk> list_disks(Call& call, const ListRequest& request);
+
 // A server by its application ID, whoever made it.
 struct AppChoice {
   std::string app_id;
@@ -46,6 +49,7 @@ struct LogRequest {
 };
 
 // Gives the pod's name.
-std::string read_log(Call& call, const LogRequest& request, const std::function<void(std::string_view)>& on_line);
+std::string read_log(Call& call, const LogRequest& request,
+                     const std::function<void(std::string_view)>& on_line);
 
 }  // namespace sok::operations

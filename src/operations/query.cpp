@@ -8,22 +8,12 @@ namespace {
 // As long as PySpark keeps trying.
 constexpr Millis kOutageLimit = 10min;
 
-void check_still_there(Call& call, const Connection& connection, const Context& context) {
-  connection.link->check();
-  Json driver;
-  try {
-    driver = server::inspect(call.api(), connection.server, context.within(2s)).driver();
-  } catch (const Error& error) {
-    if (error.code == ErrorCode::ownership) throw;
-    return;  // the API server is out of reach too
-  }
-  if (const auto ending = diagnosis::ending_of(driver)) fail(ErrorCode::operation, "the server {}", ending->text());
-}
-
 const char* describe(spark::Outcome outcome) {
   if (outcome == spark::Outcome::not_sent) return "The statement was not sent.";
-  if (outcome == spark::Outcome::rows_missing) return "Any change that the statement makes is done, but its result is incomplete.";
-  return "The outcome is unknown: the statement may have run, or may still be running. Check before you repeat it.";
+  if (outcome == spark::Outcome::rows_missing)
+    return "Any change that the statement makes is done, but its result is incomplete.";
+  return "The outcome is unknown: the statement may have run, or may still be running. Check before you "
+         "repeat it.";
 }
 
 }  // namespace
@@ -35,8 +25,8 @@ void query(Call& call, const QueryRequest& request, const spark::ResultHandlers&
       connect(call, {.server = request.server, .route = request.route, .proof = server::Proof::identity});
   const Context context(call.stop);
   spark::Session session(connection.link->target(), spark::Patience{call.timeout.value_or(kOutageLimit), [&] {
-                           check_still_there(call, connection, context);
-                         }});
+                                                                      check_still_there(call, connection);
+                                                                    }});
   try {
     spark::run_sql(session, request.statement, request.row_limit, handlers, context);
   } catch (spark::SparkError& error) {

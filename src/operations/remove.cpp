@@ -2,6 +2,7 @@
 
 #include "operations/named_server.h"
 #include "plan/layout.h"
+#include "server/disk.h"
 
 namespace sok::operations {
 namespace {
@@ -16,15 +17,16 @@ server::NameStore choose_name_to_drop(Call& call, const DownRequest& request) {
   const std::string name = request.name.value_or(plan::ServerConfig().app_name);
   const std::string cluster = call.api().config().server.text();
   if (!request.expected_cluster.empty() && request.expected_cluster != cluster) {
-    fail_usage("{} was opened on {}, but the kubeconfig now selects {}; say which is meant with {context}", name,
-               request.expected_cluster, cluster);
+    fail_usage("{} was opened on {}, but the kubeconfig now selects {}; say which is meant with {context}",
+               name, request.expected_cluster, cluster);
   }
   server::NameStore store = call.choose_name(name, request.namespace_name);
   if (!store.known() && plan::is_app_id(name)) refuse_to_delete_by_id(name);
   return store;
 }
 
-// A damaged record does not say whether the server is the user's own, so only force deletes what the receipt names.
+// A damaged record does not say whether the server is the user's own, so only force deletes what the receipt
+// names.
 std::optional<server::NameRecord> record_to_delete(Call& call, const server::NameStore& store, bool force) {
   std::optional<server::NameRecord> record;
   try {
@@ -66,16 +68,33 @@ server::Deletion down(Call& call, const DownRequest& request) {
   const Context context = call.begin(10min);
   const Descriptor lock = store.lock(context);
   const auto record = record_to_delete(call, store, request.force);
-  if (!record) return nothing_named(call, store);
-  const NamedServer named(call, store, *record, context);
-  if (!named.pod.is_null()) check_may_delete(store, *record, request.force);
-  server::Deletion deletion = named.remove(call.api(), context);
-  store.forget();
+  server::Deletion deletion = nothing_named(call, store);
+  if (record) {
+    const NamedServer named(call, store, *record, context);
+    if (!named.pod.is_null()) check_may_delete(store, *record, request.force);
+    deletion = named.remove(call.api(), context);
+    store.forget();
+  }
+  const auto disk = store.disk();
+  if (disk && request.delete_disk) {
+    server::delete_disk(call.api(), store, *disk, context);
+    deletion.message += fmt::format("; its disk {} is deleted", disk->claim);
+  } else if (disk) {
+    deletion.kept_disk = disk->claim;
+    call.progress.note(
+        phrase("The disk of {0}, the claim {1}, is kept. {2} with {3} uses it again, and {4} with "
+               "{delete-disk} deletes it.",
+               store.name(), disk->claim, Action{Action::up, store.name()},
+               OptionName{"disk", fmt::format("{}m", disk->size_mib)}, Action{Action::down, store.name()}));
+  } else if (request.delete_disk) {
+    deletion.message += "; it had made no disk, so none was deleted";
+  }
   return deletion;
 }
 
 server::Deletion detach(Call& call, const DownRequest& request) {
   const server::NameStore store = choose_name_to_drop(call, request);
+  if (request.delete_disk) fail_usage("{detach} leaves the server, so it excludes {delete-disk}");
   if (!store.known()) store.refuse_unknown();
   const Descriptor lock = store.lock(call.timed(10s));
   call.subject.server = store.receipt();

@@ -27,17 +27,20 @@ struct DownRequest {
   std::optional<std::string> name{};
   std::string namespace_name{};
   bool force = false;
-  // The API server on which the caller knows this name. If the kubeconfig now selects another, nothing is done.
+  // The API server on which the caller knows this name. If the kubeconfig now selects another, nothing is
+  // done.
   std::string expected_cluster{};
+  bool delete_disk = false;  // the one that this name made, and no other
 };
 
-// Deletes the named server, waits until it is gone, and forgets the name.
+// Deletes the named server, waits until it is gone, and forgets the name. Its disk stays.
 server::Deletion down(Call& call, const DownRequest& request);
 
 // Forgets the name, and leaves its server.
 server::Deletion detach(Call& call, const DownRequest& request);
 
-// Deletes what `up` began to create, and no later server of that name. A name that was known keeps its options.
+// Deletes what `up` began to create, and no later server of that name. A name that was known keeps its
+// options.
 server::Deletion undo(Call& call, const Started& started);
 
 }  // namespace sok::operations

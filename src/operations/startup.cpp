@@ -3,6 +3,8 @@
 #include "diagnosis/messages.h"
 #include "plan/layout.h"
 #include "plan/manifests.h"
+#include "plan/pod_storage.h"
+#include "server/disk.h"
 
 namespace sok::operations {
 namespace {
@@ -15,7 +17,8 @@ constexpr std::chrono::seconds kRemovalPatience = 75s;
 void check_options_are_readable(const server::NameStore& store, const NameRecord& record) {
   if (record.unreadable_options.empty()) return;
   fail(ErrorCode::operation,
-       "the stored options of {} cannot be read: {}\nCorrect that file, or run {}, which deletes the server and forgets them",
+       "the stored options of {} cannot be read: {}\nCorrect that file, or run {}, which deletes the server "
+       "and forgets them",
        store.name(), record.unreadable_options, Action{Action::down, store.name()});
 }
 
@@ -36,14 +39,15 @@ Startup::Outcome Startup::attach(const std::optional<NamedServer>& current) {
   if (current && current->record.app_id == request_.attach_app_id && current->identity)
     return {current->record, *current->identity};
   if (current && !current->record.attached && !current->pod.is_null()) {
-    fail(ErrorCode::operation, "{} already names your server {}; choose another name, or run {} first", store_.name(),
-         current->record.app_id, Action{Action::down, store_.name()});
+    fail(ErrorCode::operation, "{} already names your server {}; choose another name, or run {} first",
+         store_.name(), current->record.app_id, Action{Action::down, store_.name()});
   }
   return attach_to(request_.attach_app_id);
 }
 
 Startup::Outcome Startup::attach_to(const std::string& app_id) {
-  const server::Identity identity = server::recover_identity(call_.api(), store_.namespace_name(), app_id, context_);
+  const server::Identity identity =
+      server::recover_identity(call_.api(), store_.namespace_name(), app_id, context_);
   const NameRecord record{.app_id = identity.driver.app_id, .attached = true};
   store_.save(record);
   store_.save(identity);
@@ -51,16 +55,18 @@ Startup::Outcome Startup::attach_to(const std::string& app_id) {
 }
 
 Startup::Outcome Startup::reuse(const NamedServer& current) {
-  check_same_options(store_, current.record, options_);
+  check_same_options(store_, current, options_);
   if (!current.identity && current.record.attached) return attach_to(current.record.app_id);
   if (!current.identity) {
     check_options_are_readable(store_, current.record);
-    const server::Identity identity = create_in_cluster(current.record, server::Attempt::resume);
+    const server::Identity identity =
+        create_in_cluster(with_disk(current.record), current.record.app_id, server::Attempt::resume);
     store_.save(identity);
     return {current.record, identity};
   }
   if (!current.whole)
-    fail(ErrorCode::not_found, "a Service of {} was deleted; add {replace} to start a new server", store_.name());
+    fail(ErrorCode::not_found, "a Service of {} was deleted; add {replace} to start a new server",
+         store_.name());
   call_.progress.note(phrase("Attaching to {} ({}).", store_.name(), current.record.app_id));
   return {current.record, *current.identity};
 }
@@ -72,9 +78,11 @@ Startup::Outcome Startup::succeed(const NamedServer& old) {
     check_admissible(next);
   } else if (old.identity || !old.pod.is_null()) {
     call_.progress.note(phrase("{} {}. Starting a new server ({} forgets its stored options).", store_.name(),
-                               diagnosis::ending_of(old.pod).value().text(), Action{Action::down, store_.name()}));
+                               diagnosis::ending_of(old.pod).value().text(),
+                               Action{Action::down, store_.name()}));
   } else {
-    next.app_id = old.record.app_id;  // the broken-off request may still arrive, and must not be lost track of
+    next.app_id =
+        old.record.app_id;  // the broken-off request may still arrive, and must not be lost track of
   }
   return create(next, &old);
 }
@@ -84,13 +92,15 @@ Startup::Outcome Startup::create(const NameRecord& record, const NamedServer* ol
   {
     const Draft draft = store_.draft(record);
     const Draft room_for_receipt = store_.reserve_receipt();
+    const plan::ServerConfig config = with_disk(record);
     if (old != nullptr && (!old->record.attached || request_.force)) make_room(*old);
     draft.replace_file();
     call_.subject.attached = false;
     call_.subject.started = {store_, record.app_id, old != nullptr, throwaway_};
     const bool resumed = old != nullptr && old->record.app_id == record.app_id;
     try {
-      identity = create_in_cluster(record, resumed ? server::Attempt::resume : server::Attempt::first);
+      identity = create_in_cluster(config, record.app_id,
+                                   resumed ? server::Attempt::resume : server::Attempt::first);
     } catch (const Failure& failure) {
       // Options that the cluster refused outright must not stick to the name.
       if (const auto* broken = failure.find<server::BrokenCreation>(); broken != nullptr && !broken->driver)
@@ -102,10 +112,20 @@ Startup::Outcome Startup::create(const NameRecord& record, const NamedServer* ol
   return {record, identity};
 }
 
-server::Identity Startup::create_in_cluster(const NameRecord& record, server::Attempt attempt) {
+plan::ServerConfig Startup::with_disk(const NameRecord& record) const {
+  plan::ServerConfig config = record.options.resolve();
+  if (config.disk)
+    config.disk_claim = server::ensure_disk(call_.api(), store_, config, call_.progress, context_);
+  if (const auto kept = config.has_disk() ? std::nullopt : store_.disk())
+    call_.progress.note(phrase("{} has a disk, which this server does not get; add {} for it.", store_.name(),
+                               OptionName{"disk", fmt::format("{}m", kept->size_mib)}));
+  return config;
+}
+
+server::Identity Startup::create_in_cluster(const plan::ServerConfig& config, const std::string& app_id,
+                                            server::Attempt attempt) {
   call_.progress.stage("creating");
-  return call_.subject.server.emplace(
-      server::create_server(call_.api(), record.options.resolve(), record.app_id, context_, attempt));
+  return call_.subject.server.emplace(server::create_server(call_.api(), config, app_id, context_, attempt));
 }
 
 // Every check that needs no cluster, before the old server is touched.
@@ -115,13 +135,16 @@ NameRecord Startup::prepare(plan::ServerOptions options) const {
   if (options.text("image").empty()) {
     if (!request_.client.exists()) fail_usage("a new server needs an image");
     options.set("image", server::matching_image(client_.get()));
-    call_.progress.note(phrase("No image was given, so using {}, which matches your PySpark.", options.text("image")));
+    call_.progress.note(
+        phrase("No image was given, so using {}, which matches your PySpark.", options.text("image")));
   }
   const plan::ServerConfig config = options.resolve();
+  if (config.disk && throwaway_)
+    fail_usage("{disk} needs a name to keep the disk under; give the server one");
   NameRecord record{plan::random_app_id(store_.name()), options};
   plan::build_manifests(config, record.app_id);
   if (config.access == "token") spark::read_token(request_.route.token_variable);
-  server::warn_of_credentials(config, call_.progress);
+  server::warn_of_options(config, call_.progress);
   return record;
 }
 
@@ -144,7 +167,9 @@ NameRecord Startup::prepare_successor(const NameRecord& record) const {
 
 // A working server must not be given up for one that the cluster would refuse.
 void Startup::check_admissible(const NameRecord& next) const {
-  const Json driver = plan::build_manifests(next.options.resolve(), next.app_id).driver;
+  plan::ServerConfig config = next.options.resolve();
+  config.set_disk_group = false;  // some clusters refuse it, and those are found out later
+  const Json driver = plan::build_manifests(config, next.app_id).driver;
   try {
     call_.api().create(driver, context_, true);
   } catch (kube::ApiError& error) {
@@ -168,16 +193,24 @@ void Startup::make_room(const NamedServer& old) {
   }
 }
 
-void check_same_options(const server::NameStore& store, const NameRecord& record, const plan::ServerOptions& options) {
+void check_same_options(const server::NameStore& store, const NamedServer& running,
+                        const plan::ServerOptions& options) {
+  const NameRecord& record = running.record;
   if (!options.empty()) check_options_are_readable(store, record);
-  const std::vector<Message> changes = options.changes_to(record.options);
+  std::vector<Message> changes = options.changes_to(record.options);
+  if (changes.empty()) {
+    for (const std::string& jar : plan::changed_jars(options.with_defaults().jars, running.pod))
+      changes.push_back(phrase("{jar}: {} has changed", jar));
+  }
   if (changes.empty()) return;
   if (record.attached) {
     fail(ErrorCode::operation,
-         "{} was attached, so its options are unknown; give none, or add {replace} and {force} to start anew", store.name());
+         "{} was attached, so its options are unknown; give none, or add {replace} and {force} to start anew",
+         store.name());
   }
   fail(ErrorCode::operation,
-       "{} is running with other options:\n  {}\nLeave these out to attach, or add {replace}, which ends its sessions",
+       "{} is running with other options:\n  {}\nLeave these out to attach, or add {replace}, which ends its "
+       "sessions",
        store.name(), joined(changes, "\n  "));
 }
 

@@ -15,8 +15,13 @@ class Startup {
   };
 
   // `options` are those that the user gave, without the name and the namespace.
-  Startup(Call& call, const UpRequest& request, server::NameStore store, plan::ServerOptions options, bool throwaway)
-      : call_(call), request_(request), store_(std::move(store)), options_(std::move(options)), throwaway_(throwaway) {}
+  Startup(Call& call, const UpRequest& request, server::NameStore store, plan::ServerOptions options,
+          bool throwaway)
+      : call_(call),
+        request_(request),
+        store_(std::move(store)),
+        options_(std::move(options)),
+        throwaway_(throwaway) {}
 
   Outcome run(const std::shared_future<server::LocalPython>& client, const Context& context);
 
@@ -27,7 +32,10 @@ class Startup {
   Outcome succeed(const NamedServer& old);
   // `old` makes room for it once nothing more can fail locally.
   Outcome create(const server::NameRecord& record, const NamedServer* old = nullptr);
-  server::Identity create_in_cluster(const server::NameRecord& record, server::Attempt attempt);
+  // Finds or makes the claim, if the options ask for one.
+  [[nodiscard]] plan::ServerConfig with_disk(const server::NameRecord& record) const;
+  server::Identity create_in_cluster(const plan::ServerConfig& config, const std::string& app_id,
+                                     server::Attempt attempt);
 
   [[nodiscard]] server::NameRecord prepare(plan::ServerOptions options) const;
   [[nodiscard]] server::NameRecord prepare_successor(const server::NameRecord& record) const;
@@ -44,7 +52,7 @@ class Startup {
 };
 
 // Throws if `options` would change the running server.
-void check_same_options(const server::NameStore& store, const server::NameRecord& record,
+void check_same_options(const server::NameStore& store, const NamedServer& running,
                         const plan::ServerOptions& options);
 
 }  // namespace sok::operations

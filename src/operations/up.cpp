@@ -19,18 +19,22 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
     fail_usage("{name} \"{}\": differs from the name {}; give one of them", given, *request.name);
   plan::ServerOptions options = request.server.read();
   const std::string described = options.text("app_name");
-  const std::string name = request.name.value_or(described.empty() ? plan::ServerConfig().app_name : described);
+  const std::string name =
+      request.name.value_or(described.empty() ? plan::ServerConfig().app_name : described);
   const std::string space = options.text("namespace");
   options.erase("app_name");
   options.erase("namespace");
 
   // Nameless jobs that run at once must not share a server which the first to end deletes.
-  const bool throwaway = request.disposable && !request.name && given.empty() && request.attach_app_id.empty() &&
+  const bool throwaway = request.disposable && !request.name && given.empty() &&
+                         request.attach_app_id.empty() &&
                          !server::NameStore(call.api().config(), call.choose_namespace(space), name).known();
-  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space), options, throwaway};
+  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space), options,
+          throwaway};
 }
 
-void remember_proof(const server::NameStore& store, const server::NameRecord& record, const Context& context) {
+void remember_proof(const server::NameStore& store, const server::NameRecord& record,
+                    const Context& context) {
   const Descriptor lock = store.lock(context);
   const auto stored = store.record();
   if (!stored || stored->app_id != record.app_id || !stored->unreadable_options.empty()) return;
@@ -50,13 +54,16 @@ Connection up(Call& call, const UpRequest& request) {
   const Context context = call.begin(10min);
   const auto client = request.client.describe(context);
   // A busy port must fail before anything is made. A name that will not be used again claims none.
-  server::LinkOptions ports = request.route.listen(throwaway ? nullptr : &store);
+  Route route = request.route;
+  route.with_storage = true;
+  server::LinkOptions ports = route.listen(throwaway ? nullptr : &store);
 
   auto [record, identity] = Startup(call, request, store, options, throwaway).run(client, context);
   call.subject.server = identity;
   call.subject.attached = record.attached;
   const auto proof = record.proven || record.attached ? server::Proof::identity : server::Proof::query;
-  Connection connection = reach(call, identity, std::move(ports), proof, context);
+  const Strings jars = proof == server::Proof::query ? record.options.with_defaults().jars : Strings();
+  Connection connection = reach(call, identity, std::move(ports), proof, context, jars);
   server::Runtime& runtime = connection.readiness.runtime;
   if (proof == server::Proof::query) {
     record.proven = true;
@@ -76,7 +83,7 @@ std::optional<server::Identity> find_running(Call& call, const UpRequest& reques
   const NamedServer named(call, store, *record, call.begin(10s));
   if (!named.whole || diagnosis::server_status(named.pod) != diagnosis::Status::running) return std::nullopt;
   call.subject.server = named.identity;
-  check_same_options(store, *record, options);
+  check_same_options(store, named, options);
   return named.identity;
 }
 

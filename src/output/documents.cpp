@@ -10,7 +10,8 @@ namespace {
 Json number_or_null(const std::optional<std::int64_t>& number) { return number ? Json(*number) : Json(); }
 
 Json counts_json(const diagnosis::ExecutorCounts& counts) {
-  return {{"wanted", number_or_null(counts.wanted)}, {"running", counts.running}, {"pending", counts.pending}};
+  return {
+      {"wanted", number_or_null(counts.wanted)}, {"running", counts.running}, {"pending", counts.pending}};
 }
 
 Json cleanup_json(const server::Cleanup& cleanup) {
@@ -101,7 +102,10 @@ Json to_json(const server::Deletion& deletion) {
   Json requested = Json::array();
   for (const auto& object : deletion.objects)
     requested.push_back({{"kind", object.kind}, {"name", object.name}, {"uid", object.uid}});
-  return {{"status", kNames.at(deletion.status)}, {"requested", requested}, {"message", deletion.message}};
+  return {{"status", kNames.at(deletion.status)},
+          {"requested", requested},
+          {"message", deletion.message},
+          {"kept_disk", text_or_null(deletion.kept_disk)}};
 }
 
 Json to_json(const std::vector<server::ListedServer>& servers) {
@@ -165,11 +169,13 @@ Json payloads(const Failure& failure, const Vocabulary& words) {
                    {"cleanup", cleanup_json(broken->cleanup)}});
   }
   if (const auto* receipt = failure.find<operations::ReceiptFailure>()) {
-    fields.update({{"phase", "receipt"},
-                   {"receipt_error", receipt->reason},
-                   {"cleanup", cleanup_json({.reason = "the server is whole; only its receipt is missing"})}});
+    fields.update(
+        {{"phase", "receipt"},
+         {"receipt_error", receipt->reason},
+         {"cleanup", cleanup_json({.reason = "the server is whole; only its receipt is missing"})}});
   }
-  if (const auto* findings = failure.find<diagnosis::Findings>()) fields["findings"] = to_json(*findings, words);
+  if (const auto* findings = failure.find<diagnosis::Findings>())
+    fields["findings"] = to_json(*findings, words);
   if (const auto* deletion = failure.find<server::Deletion>()) fields["deletion"] = to_json(*deletion);
   if (const auto* outcome = failure.find<spark::Outcome>()) {
     static constexpr std::array kNames = {"not_sent", "unknown", "rows_missing"};
@@ -183,8 +189,8 @@ Json payloads(const Failure& failure, const Vocabulary& words) {
 }
 
 std::string finding_text(const diagnosis::Finding& finding, const Vocabulary& words) {
-  return fmt::format("{}: {} [{}]\n  {} {}: {}\n  next: {}", name_of(finding.severity), finding.summary, finding.code,
-                     lowercase(finding.subject.kind), finding.subject.name,
+  return fmt::format("{}: {} [{}]\n  {} {}: {}\n  next: {}", name_of(finding.severity), finding.summary,
+                     finding.code, lowercase(finding.subject.kind), finding.subject.name,
                      replace_all(finding.evidence, "\n", "\n    "), finding.next_step.in(words));
 }
 

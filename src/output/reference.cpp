@@ -33,7 +33,8 @@ std::string element_type(const Setting& setting) {
   }
   plan::ServerConfig config;
   const plan::Slot slot = setting.slot(config);
-  return std::holds_alternative<std::int64_t*>(slot) || std::holds_alternative<std::optional<std::int64_t>*>(slot)
+  return std::holds_alternative<std::int64_t*>(slot) ||
+                 std::holds_alternative<std::optional<std::int64_t>*>(slot)
              ? "int"
              : "str";
 }
@@ -43,10 +44,12 @@ std::pair<std::string, std::string> python_field(const Setting& setting) {
   const std::string type = element_type(setting);
   const Json usual = setting.get(plan::ServerConfig());
   if (setting.shape == Shape::list) return {fmt::format("Sequence[{}]", type), " = ()"};
-  if (setting.shape == Shape::mapping) return {fmt::format("Mapping[str, {}]", type), " = field(default_factory=dict)"};
+  if (setting.shape == Shape::mapping)
+    return {fmt::format("Mapping[str, {}]", type), " = field(default_factory=dict)"};
   if (setting.shape == Shape::toggle) return {type, " = False"};
   if (setting.key == "image") return {type, ""};
-  return usual.is_null() ? std::pair{type + " | None", std::string(" = None")} : std::pair{type, " = " + dump(usual)};
+  return usual.is_null() ? std::pair{type + " | None", std::string(" = None")}
+                         : std::pair{type, " = " + dump(usual)};
 }
 
 }  // namespace
@@ -86,13 +89,15 @@ std::string python_options_module() {
       }
     } else {
       const bool is_positional = std::ranges::find(kPositionalFields, setting.key) != kPositionalFields.end();
-      (is_positional ? positional[setting.key] : fields) += fmt::format("    {}: {}{}\n", setting.key, type, usual);
+      (is_positional ? positional[setting.key] : fields) +=
+          fmt::format("    {}: {}{}\n", setting.key, type, usual);
     }
     keywords += fmt::format("    {}: {}\n", setting.keyword(), type);
   }
   std::string first;
   for (const auto& key : kPositionalFields) first += positional.at(key);
-  return fmt::format(R"("""The server options and their types. `./dev generate` writes this file from the table of settings."""
+  return fmt::format(
+      R"("""The server options and their types. `./dev generate` writes this file from the table of settings."""
 
 from __future__ import annotations
 
@@ -121,7 +126,7 @@ class ServerOptions(TypedDict, total=False):
     """The server keywords of `session()`: the fields above, and short forms of the nested ones."""
 
 {})",
-                     first, fields, keywords);
+      first, fields, keywords);
 }
 
 }  // namespace sok::output

@@ -24,10 +24,11 @@ void check_cpu(const ServerConfig& config) {
     fail_usage("{conf} \"{}={}\": must be a CPU quantity above 0 and no more than {executor-cpu} ({})",
                kCpuRequestKey, request, config.executor.cpu);
   }
-  const auto check_limit = [](const std::string& role, const std::string& limit, const std::string& requested) {
+  const auto check_limit = [](const std::string& role, const std::string& limit,
+                              const std::string& requested) {
     if (!limit.empty() && cores(limit) < cores(requested)) {
-      fail_usage("{} \"{}\": is below the {} CPU that the {} requests", OptionName{role + "-cpu-limit"}, limit,
-                 requested, role);
+      fail_usage("{} \"{}\": is below the {} CPU that the {} requests", OptionName{role + "-cpu-limit"},
+                 limit, requested, role);
     }
   };
   check_limit("driver", config.driver.cpu_limit, config.driver.cpu);
@@ -90,6 +91,15 @@ void check_storage(const ServerConfig& config) {
     if (!paths.insert(parse_volume(text)->path).second)
       fail_usage("{volume} \"{}\": that path is mounted twice", text);
   }
+  if (config.disk && !config.disk_claim.empty())
+    fail_usage("{disk} makes a claim and {disk-claim} names one; give one of them");
+  if (!config.disk && !config.disk_class.empty())
+    fail_usage("{disk-class} \"{}\": needs {disk}", config.disk_class);
+  if (config.warehouse.starts_with("scratch:") ||
+      (config.warehouse.starts_with("disk:") && !config.has_disk()))
+    fail_usage("{warehouse} \"{}\": would not outlast the server; use {disk 20g}", config.warehouse);
+  if (!config.maven_secret.empty() && config.maven_repository.empty())
+    fail_usage("{maven-secret} \"{}\": needs {maven-repository}", config.maven_secret);
   if (!config.warehouse.empty() && config.spark_conf.contains("spark.sql.warehouse.dir")) {
     fail_usage("{warehouse} \"{}\": is also set by {conf} spark.sql.warehouse.dir", redact(config.warehouse));
   }
@@ -106,6 +116,20 @@ std::int64_t ServerConfig::most_executors() const {
   if (!dynamic_allocation()) return initial_executors();
   return max_executors.value_or(
       std::max({kUsualMostExecutors, initial_executors(), min_executors.value_or(0)}));
+}
+
+bool ServerConfig::has_own_metastore() const {
+  return image_warehouse || std::ranges::any_of(spark_conf, [](const auto& entry) {
+           const std::string& key = entry.first;
+           return key.ends_with("hive.metastore.uris") || key.ends_with("hive.metastore.warehouse.dir") ||
+                  key.ends_with("javax.jdo.option.ConnectionURL") ||
+                  key.ends_with("hive.metastore.client.factory.class");
+         });
+}
+
+std::string ServerConfig::warehouse_location() const {
+  const std::string given = warehouse.empty() ? conf("spark.sql.warehouse.dir") : warehouse;
+  return given.empty() && has_disk() && !has_own_metastore() ? "disk:/warehouse" : given;
 }
 
 std::string ServerConfig::executor_cpu_request() const {
@@ -156,7 +180,8 @@ std::vector<Message> literal_credentials(const ServerConfig& config) {
       const std::string lower = lowercase(key);
       const bool harmless = value.empty() || value == "true" || value == "false" || value.starts_with('/') ||
                             lower.ends_with("provider") || lower.ends_with(".type");
-      if ((names_credential(key) && !harmless) || redact(value) != value) found.push_back(phrase("{} {}", OptionName{option}, key));
+      if ((names_credential(key) && !harmless) || redact(value) != value)
+        found.push_back(phrase("{} {}", OptionName{option}, key));
     }
   }
   if (redact(config.warehouse) != config.warehouse) found.emplace_back(OptionName{"warehouse"});

@@ -57,6 +57,19 @@ struct ServerConfig {
   std::string warehouse;
   bool image_warehouse = false;
   bool allow_local_writes = false;
+  std::optional<std::int64_t> disk;  // MiB
+  std::string disk_class;
+  std::string disk_claim;  // for `disk`, it is filled in once that claim exists
+  bool set_disk_group = true;
+
+  Strings connectors;
+  Strings jars;
+  std::string s3_secret;
+  std::string s3_endpoint;
+  std::string maven_repository;
+  std::string maven_secret;
+  std::string maven_ca;
+  std::string maven_proxy;
 
   std::string access = "tunnel";
   std::string token_from_secret;
@@ -65,6 +78,10 @@ struct ServerConfig {
   std::optional<std::int64_t> idle_timeout;
 
   [[nodiscard]] bool dynamic_allocation() const { return min_executors || max_executors; }
+  [[nodiscard]] bool has_disk() const { return disk || !disk_claim.empty(); }
+  [[nodiscard]] bool has_own_metastore() const;
+  // Where managed tables go; empty if that is nowhere, or for the image or a metastore to say.
+  [[nodiscard]] std::string warehouse_location() const;
   [[nodiscard]] std::int64_t initial_executors() const;
   [[nodiscard]] std::int64_t most_executors() const;
   [[nodiscard]] std::string executor_cpu_request() const;

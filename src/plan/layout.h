@@ -10,12 +10,13 @@ namespace sok::plan {
 inline constexpr int kDriverPort = 7077;
 inline constexpr int kBlockManagerPort = 7079;
 inline constexpr int kUiPort = 4040;
-// Where executors get the RPC secret from the driver.
-constexpr int handover_port(std::int64_t connect_port) { return connect_port == 7078 ? 7076 : 7078; }
+// The extension's own: executors get the RPC secret there, and it serves the server's storage.
+constexpr int extension_port(std::int64_t connect_port) { return connect_port == 7078 ? 7076 : 7078; }
 
 inline constexpr const char* kDriverContainer = "spark-kubernetes-driver";
 inline constexpr const char* kExecutorContainer = "spark-kubernetes-executor";
 inline constexpr const char* kScratchFolder = "/var/spark-on-k8s";
+inline constexpr const char* kDiskFolder = "/var/spark-on-k8s-disk";
 inline constexpr const char* kFilesFolder = "/etc/spark-on-k8s";
 inline constexpr const char* kExecutorTemplateFile = "/etc/spark-on-k8s/executor.json";
 inline constexpr const char* kGpuScriptFile = "/etc/spark-on-k8s/discover-gpus.sh";
@@ -29,6 +30,7 @@ inline constexpr const char* kExtensionAnnotation = "spark-on-k8s.io/extension";
 inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.json";
 // The extension sets this Spark setting to its version once it is at work.
 inline constexpr const char* kExtensionSetting = "spark.sparkOnK8s.extension";
+inline constexpr const char* kStorageSecretSetting = "spark.sparkOnK8s.storageSecret";
 inline constexpr const char* kExtensionVariable = "SPARK_ON_K8S_EXTENSION";
 
 bool is_server_name(std::string_view name);

@@ -88,6 +88,18 @@ Manifests build_manifests(const ServerConfig& config, const std::string& app_id)
   return manifests;
 }
 
+Json disk_claim(const ServerConfig& config, const std::string& name) {
+  Json labels = {{kAppNameLabel, config.app_name}, {"spark-on-k8s.io/disk", "true"}};
+  labels.update(Json(config.labels));
+  Json claim = {{"apiVersion", "v1"},
+                {"kind", "PersistentVolumeClaim"},
+                {"metadata", {{"name", name}, {"namespace", config.namespace_name}, {"labels", labels}}}};
+  claim["spec"] = {{"accessModes", {"ReadWriteOnce"}},
+                   {"resources", {{"requests", {{"storage", fmt::format("{}Mi", config.disk.value())}}}}}};
+  if (!config.disk_class.empty()) claim["spec"]["storageClassName"] = config.disk_class;
+  return claim;
+}
+
 Json stand_in_executor(const ServerConfig& config, const Manifests& manifests) {
   Json pod = manifests.executor_template;
   pod["metadata"]["name"] = text_at(pod, "metadata/labels/spark-app-id") + "-exec-1";
@@ -116,11 +128,12 @@ Json preview(const ServerConfig& config, bool redacted) {
   const auto shown = [&](const Json& resource) { return redacted ? redacted_resource(resource) : resource; };
   Json resources = Json::array({shown(manifests.driver)});
   for (const Json& resource : manifests.dependents) resources.push_back(shown(resource));
+  if (config.disk) resources.push_back(disk_claim(config, config.app_name + "-disk-preview"));
 
   // These hold the names of Secrets and never a value, so they are not redacted.
   const Json all = effective_settings(config);
   Json settings = redacted ? redact_fields(all) : all;
-  settings["token_from_secret"] = all["token_from_secret"];
+  for (const char* key : {"token_from_secret", "s3_secret", "maven_secret"}) settings[key] = all[key];
   Json pod_settings;
   for (const char* key :
        {"image_pull_secrets", "driver_env_from_secrets", "executor_env_from_secrets", "driver_node_selector",

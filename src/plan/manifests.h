@@ -17,6 +17,9 @@ struct Manifests {
 // Pure: `plan` shows exactly what `create` sends.
 Manifests build_manifests(const ServerConfig& config, const std::string& app_id);
 
+// The claim for `config.disk`.
+Json disk_claim(const ServerConfig& config, const std::string& name);
+
 // An executor as Spark would ask for it, near enough for admission and quota to judge.
 Json stand_in_executor(const ServerConfig& config, const Manifests& manifests);
 

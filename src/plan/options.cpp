@@ -94,6 +94,14 @@ Json mapping_from_flags(const Setting& setting, const Strings& arguments) {
              hint.empty() ? suggestion(dotted(key), known) : hint);
 }
 
+// In a server file, a relative path starts at that file's folder.
+void put_beside(const Document& document, Json& paths) {
+  for (Json& path : paths) {
+    if (path.is_string() && !contains(scalar_text(path), "://"))
+      path = (Path(document.source).parent_path() / scalar_text(path)).string();
+  }
+}
+
 // Equal whatever the order of their keys.
 bool same_value(const Json& a, const Json& b) { return Json::diff(a, b).empty(); }
 
@@ -145,13 +153,15 @@ void ServerOptions::read_mapping(const Document& document, const Json& mapping, 
     };
     if (setting != nullptr) {
       if (entry.value().is_null()) continue;
+      Json value = entry.value();
+      if (from_file_ && setting->read == values::local_file) put_beside(document, value);
       const bool names_file = setting->shape == Shape::file && entry.value().is_string();
       values_[key] = read_setting(
           *setting,
           names_file
               ? read_yaml(Path(document.source).parent_path() / scalar_text(entry.value()), "the pod patch")
                     .root
-              : entry.value(),
+              : value,
           origin, from_file_);
     } else if (std::any_of(settings().begin(), settings().end(),
                            [&](const Setting& s) { return s.key.starts_with(key + "/"); })) {
@@ -231,7 +241,7 @@ std::vector<Message> ServerOptions::changes_to(const ServerOptions& running) con
     const bool given = values_.contains(setting.key) || setting.key == "access";
     if (!given || same_value(at(before, setting.key), at(after, setting.key))) continue;
     changes.push_back(phrase("{}: {} -> {}", setting.option(), show(at(before, setting.key)),
-                                  show(at(after, setting.key))));
+                             show(at(after, setting.key))));
   }
   return changes;
 }

@@ -27,6 +27,7 @@ class ServerOptions {
   [[nodiscard]] bool empty() const { return values_.empty(); }
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Json to_json() const;
+  [[nodiscard]] ServerConfig with_defaults() const;
   // Fills in the defaults, and checks the settings against each other.
   [[nodiscard]] ServerConfig resolve() const;
   // The options of a new server under a name that had `stored`. A server file describes the whole server,
@@ -38,7 +39,6 @@ class ServerOptions {
  private:
   void read_document(const Document& document);
   void read_mapping(const Document& document, const Json& mapping, const std::string& prefix);
-  [[nodiscard]] ServerConfig with_defaults() const;
 
   std::map<std::string, Json> values_;
   bool from_file_ = false;

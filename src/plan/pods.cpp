@@ -2,11 +2,12 @@
 
 #include <filesystem>
 
-#include "base/error.h"
+#include <fmt/core.h>
 #include "driver/assets.h"
-#include "kube/names.h"
 #include "plan/layout.h"
+#include "plan/pod_parts.h"
 #include "plan/pod_patch.h"
+#include "plan/pod_storage.h"
 #include "plan/spark_conf.h"
 
 namespace sok::plan {
@@ -21,36 +22,6 @@ const Strings kJavaOptions = {
     "-XX:Tier4BackEdgeThreshold=400000",
     // Not reserved memory: the point at which loading classes first causes a full collection.
     "-XX:MetaspaceSize=256m"};
-
-Json& main_container(Json& pod) { return pod["spec"]["containers"][0]; }
-
-void add_variable(Json& pod, const std::string& name, std::string_view value) {
-  main_container(pod)["env"].push_back({{"name", name}, {"value", kube::escape_expansion(value)}});
-}
-
-void add_secret_variable(Json& pod, const std::string& name, const std::string& source) {
-  const auto [secret, key] = *cut(source, ':');
-  main_container(pod)["env"].push_back(
-      {{"name", name}, {"valueFrom", {{"secretKeyRef", {{"name", secret}, {"key", key}}}}}});
-}
-
-void add_mount(Json& pod, const std::string& name, const std::string& path, const char* type,
-               const Json& source, bool read_only = false) {
-  if (find_by(at(pod, "spec/volumes"), "name", name).is_null())
-    pod["spec"]["volumes"].push_back({{"name", name}, {type, source}});
-  Json mount = {{"name", name}, {"mountPath", path}};
-  if (read_only) mount["readOnly"] = true;
-  main_container(pod)["volumeMounts"].push_back(mount);
-}
-
-// Keeps `content` in an annotation, and gives the projection that shows it as a file.
-Json annotation_file(Json& pod, const std::string& file, std::string_view content) {
-  const std::string key = "spark-on-k8s.io/" + file;
-  pod["metadata"]["annotations"][key] = content;
-  const Json item = {{"path", file},
-                     {"fieldRef", {{"fieldPath", fmt::format("metadata.annotations['{}']", key)}}}};
-  return {{"downwardAPI", {{"items", Json::array({item})}}}};
-}
 
 // Has bash run `script` before the image's entrypoint, with a folder to write in and the `other_files`.
 void add_bootstrap(Json& pod, std::string_view script, Json other_files) {
@@ -78,7 +49,11 @@ Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* 
   if (!config.annotations.empty()) pod["metadata"]["annotations"] = config.annotations;
   if (!role.tolerations.empty()) pod["spec"]["tolerations"] = role.tolerations;
   for (const auto& [name, value] : config.env) add_variable(pod, name, value);
-  add_variable(pod, "SPARK_ON_K8S_HANDOVER_PORT", std::to_string(handover_port(config.port)));
+  add_variable(pod, "SPARK_ON_K8S_DRIVER_PORT", std::to_string(extension_port(config.port)));
+  if (!config.s3_secret.empty()) {
+    for (const std::string key : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"})
+      add_secret_variable(pod, key, config.s3_secret + ":" + key, key == "AWS_SESSION_TOKEN");
+  }
   std::map<std::string, std::size_t> claims;  // a claim that is listed as two volumes never mounts
   for (const auto& text : config.volumes) {
     const Volume volume = *parse_volume(text);
@@ -92,38 +67,6 @@ Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* 
       main_container(pod)["resources"][bound]["ephemeral-storage"] = fmt::format("{}Mi", *role.scratch);
   }
   return pod;
-}
-
-// The source of each mount that other pods can see too, by its path.
-std::map<std::string, Json> network_mounts(const Json& pod) {
-  std::map<std::string, Json> mounts;
-  for (const Json& mount : at(at(pod, "spec/containers").front(), "volumeMounts")) {
-    const Json& volume = find_by(at(pod, "spec/volumes"), "name", member(mount, "name"));
-    for (const char* type : {"persistentVolumeClaim", "nfs", "csi", "azureFile", "cephfs"}) {
-      if (volume.contains(type))
-        mounts[text_at(mount, "mountPath")] = Json::array({volume[type], member(mount, "subPath")});
-    }
-  }
-  return mounts;
-}
-
-void guard_writes(const ServerConfig& config, Json& driver, const Json& executor) {
-  if (config.allow_local_writes) return add_variable(driver, "SPARK_ON_K8S_ALLOW_LOCAL_WRITES", "1");
-  Strings shared;
-  auto on_executors = network_mounts(executor);
-  for (const auto& [path, source] : network_mounts(driver)) {
-    if (Json::diff(on_executors[path], source).empty()) shared.push_back(path);
-  }
-  if (!shared.empty()) add_variable(driver, "SPARK_ON_K8S_SHARED_PATHS", join(shared, ":"));
-  const auto require_shared = [&](const Message& option, const std::string& location) {
-    const std::string path = location.substr(location.starts_with("file:") ? 5 : 0);
-    if (path.starts_with('/') &&
-        std::ranges::none_of(shared, [&](const auto& mount) { return is_within(path, mount); })) {
-      fail_usage("{} \"{}\": is local to each pod, so rows would be lost; put it on a {volume}", option, location);
-    }
-  };
-  require_shared(OptionName{"warehouse"}, config.warehouse);
-  require_shared(phrase("{conf} spark.checkpoint.dir"), config.conf("spark.checkpoint.dir"));
 }
 
 Json driver_arguments(const ServerConfig& config, const std::string& app_id) {
@@ -195,8 +138,8 @@ Json executor_template(const ServerConfig& config, const std::string& app_id) {
     add_variable(pod, fmt::format("SPARK_JAVA_OPT_0{}", i), kJavaOptions[i]);
   Json files = Json::array();
   if (config.executor_gpus) {
-    files.push_back(
-        annotation_file(pod, std::filesystem::path(kGpuScriptFile).filename(), driver::gpu_discovery_script()));
+    files.push_back(annotation_file(pod, std::filesystem::path(kGpuScriptFile).filename(),
+                                    driver::gpu_discovery_script()));
     add_variable(pod, "SPARK_ON_K8S_GPU_VENDOR", config.gpu_vendor);
     add_variable(pod, "SPARK_ON_K8S_GPU_COUNT", std::to_string(*config.executor_gpus));
   }
@@ -214,7 +157,9 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
   annotations.emplace("karpenter.sh/do-not-disrupt", "true");
   annotations.emplace("cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
   annotations[kExtensionAnnotation] =
-      config.allow_local_writes && !config.idle_timeout ? "optional" : "required";
+      config.allow_local_writes && !config.idle_timeout && !config.has_disk() && config.jars.empty()
+          ? "optional"
+          : "required";
   annotations[kAccessAnnotation] = config.access;
   annotations[kExecutorsAnnotation] = std::to_string(
       config.dynamic_allocation() ? config.min_executors.value_or(0) : config.initial_executors());
@@ -231,18 +176,21 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
   const Json template_source = uses_template_map(config)
                                    ? Json{{"configMap", {{"name", template_map_name(app_id)}}}}
                                    : annotation_file(pod, "executor.json", dump(executor));
-  add_bootstrap(pod, driver::driver_bootstrap_script(), Json::array({template_source, annotation_file(pod, "liveness.sh", driver::liveness_script())}));
+  Json files = add_disk_and_jars(config, pod);
+  files.push_back(template_source);
+  files.push_back(annotation_file(pod, "liveness.sh", driver::liveness_script()));
+  add_bootstrap(pod, driver::driver_bootstrap_script(), files);
 
   pod = apply_pod_patch(pod, config.driver.pod_patch, {"driver-pod-patch"});
-  guard_writes(config, pod, executor);
+  add_guard_and_catalog(config, pod, executor);
   // After the patch, since a probe of the user's own cannot merge with it.
-  main_container(pod).emplace("livenessProbe",
-                              Json{{"exec", {{"command", {"sh", fmt::format("{}/liveness.sh", kFilesFolder)}}}},
-                                   {"initialDelaySeconds", 30},
-                                   {"periodSeconds", 10},
-                                   {"timeoutSeconds", 10},
-                                   {"failureThreshold", 6},
-                                   {"terminationGracePeriodSeconds", 5}});
+  main_container(pod).emplace(
+      "livenessProbe", Json{{"exec", {{"command", {"sh", fmt::format("{}/liveness.sh", kFilesFolder)}}}},
+                            {"initialDelaySeconds", 30},
+                            {"periodSeconds", 10},
+                            {"timeoutSeconds", 10},
+                            {"failureThreshold", 6},
+                            {"terminationGracePeriodSeconds", 5}});
   return pod;
 }
 

@@ -23,7 +23,6 @@ std::vector<Setting> declare_settings() {
     {"Server", "--image-pull-policy", "image_pull_policy", "POLICY", "IfNotPresent, Always or Never", SLOT(image_pull_policy), pull_policy},
     {"Server", "--image-pull-secret", "image_pull_secrets", "NAME", "A Secret for a private registry", SLOT(image_pull_secrets), object_name, list},
     {"Server", "--conf", "spark_conf", "KEY=VALUE", "A Spark setting", SLOT(spark_conf), any_text, mapping, check_conf_key},
-    {"Server", "--package", "packages", "G:A:V", "A Maven package that the driver fetches at start", SLOT(packages), package, list},
 
     {"Access and lifetime", "--access", "access", "MODE", "Who may connect: tunnel (port-forward only), token, or open (any pod)", SLOT(access), access},
     {"Access and lifetime", "--token-from-secret", "token_from_secret", "SECRET:KEY", "The token for --access token", SLOT(token_from_secret), secret_key},
@@ -53,8 +52,21 @@ std::vector<Setting> declare_settings() {
     {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long (default: 1s)", SLOT(backlog_timeout), seconds},
     {"Executors", "--sustained-scheduler-backlog-timeout", "executor_instances/sustained_scheduler_backlog_timeout", "TIME", "The same for each further step", SLOT(sustained_backlog_timeout), seconds},
 
+    {"Connectors and jars", "--connector", "connectors", "NAME", "Packages and settings for s3, gcs, azure, delta, iceberg or postgres", SLOT(connectors), connector, list},
+    {"Connectors and jars", "--s3-secret", "s3_secret", "NAME", "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (default: workload identity)", SLOT(s3_secret), object_name},
+    {"Connectors and jars", "--s3-endpoint", "s3_endpoint", "URL", "An S3 service other than Amazon's", SLOT(s3_endpoint), web_address},
+    {"Connectors and jars", "--package", "packages", "G:A:V", "A Maven package that the driver fetches at start", SLOT(packages), package, list},
+    {"Connectors and jars", "--jar", "jars", "FILE", "A jar from this machine, for a named server", SLOT(jars), local_file, list},
+    {"Connectors and jars", "--maven-repository", "maven_repository", "URL", "The repository to use in place of Maven Central", SLOT(maven_repository), web_address},
+    {"Connectors and jars", "--maven-secret", "maven_secret", "NAME", "A Secret with that repository's username and password", SLOT(maven_secret), object_name},
+    {"Connectors and jars", "--maven-ca", "maven_ca", "FILE", "PEM certificates to trust when fetching packages", SLOT(maven_ca), local_file},
+    {"Connectors and jars", "--maven-proxy", "maven_proxy", "URL", "An HTTP proxy for fetching packages", SLOT(maven_proxy), web_address},
+
+    {"Data and variables", "--disk", "disk", "SIZE", "A disk for tables and disk:/ paths, which a named server keeps", SLOT(disk), scratch},
+    {"Data and variables", "--disk-class", "disk_class", "NAME", "That disk's StorageClass (default: the cluster's)", SLOT(disk_class), object_name},
+    {"Data and variables", "--disk-claim", "disk_claim", "NAME", "An existing claim to use as the disk", SLOT(disk_claim), object_name},
     {"Data and variables", "--volume", "volumes", "CLAIM:/PATH[:ro]", "Mount a ReadWriteMany claim in every pod", SLOT(volumes), volume, list},
-    {"Data and variables", "--warehouse", "warehouse", "URL", "Where tables keep their data: an object store, or a path on a volume", SLOT(warehouse), warehouse},
+    {"Data and variables", "--warehouse", "warehouse", "URL", "Where tables keep their data: an object store, or a path on a volume (default: the disk)", SLOT(warehouse), warehouse},
     {"Data and variables", "--image-warehouse", "image_warehouse", "", "The image sets up its own warehouse or metastore", SLOT(image_warehouse), boolean, toggle},
     {"Data and variables", "--allow-local-writes", "allow_local_writes", "", "Let queries write to paths that are not known to be shared", SLOT(allow_local_writes), boolean, toggle},
     {"Data and variables", "--env", "env", "NAME=VALUE", "A variable for every pod, which whoever may read pods can see", SLOT(env), any_text, mapping, check_variable_name},
@@ -99,7 +111,9 @@ std::string Setting::help_with_default() const {
 
 std::string Setting::dotted_key() const { return replace_all(key, "/", "."); }
 
-std::string Setting::keyword() const { return contains(key, "/") ? replace_all(option().name, "-", "_") : key; }
+std::string Setting::keyword() const {
+  return contains(key, "/") ? replace_all(option().name, "-", "_") : key;
+}
 
 Json Setting::get(const ServerConfig& config) const {
   ServerConfig copy = config;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kube/names.h"
+#include "plan/connectors.h"
 #include "plan/layout.h"
 #include "plan/values.h"
 
@@ -83,14 +84,9 @@ const std::vector<std::pair<std::string_view, std::string_view>> kManagedKeys = 
 const Strings kFreeDriverKeys = {"spark.kubernetes.driver.connectionTimeout",
                                  "spark.kubernetes.driver.requestTimeout"};
 
-bool configures_warehouse(const ServerConfig& config) {
-  return config.image_warehouse ||
-         std::any_of(config.spark_conf.begin(), config.spark_conf.end(), [](const auto& entry) {
-           const std::string& key = entry.first;
-           return key.ends_with("hive.metastore.uris") || key.ends_with("hive.metastore.warehouse.dir") ||
-                  key.ends_with("javax.jdo.option.ConnectionURL") ||
-                  key.ends_with("hive.metastore.client.factory.class");
-         });
+// Joins two lists of comma-separated items.
+void add_to_list(StringMap& conf, const std::string& key, const std::string& items) {
+  if (!items.empty()) conf[key] = conf.contains(key) && !conf[key].empty() ? items + "," + conf[key] : items;
 }
 
 // What --conf may override: values for a server that lives long and is shared.
@@ -98,8 +94,6 @@ StringMap default_settings(const ServerConfig& config) {
   StringMap conf = {
       // Connect binds only once the scheduler is ready, so do not wait for executors first.
       {"spark.scheduler.minRegisteredResourcesRatio", "0"},
-      // The image's user has no home.
-      {"spark.jars.ivy", fmt::format("{}/ivy", kScratchFolder)},
       // Spark ends the driver after a few failed executors, and from 4.2 counts a refused pod as one. The
       // extension paces new ones instead.
       {"spark.executor.maxNumFailures", std::to_string(INT32_MAX)},
@@ -116,10 +110,17 @@ StringMap default_settings(const ServerConfig& config) {
   // Work lasts as long as its session. Spark cancels a query five minutes after its client was last seen.
   const std::string session_timeout = config.conf(kSessionTimeoutKey);
   conf["spark.connect.execute.manager.detachedTimeout"] =
-      session_timeout.starts_with('-') ? "3650d" : (session_timeout.empty() ? conf[kSessionTimeoutKey] : session_timeout);
-  if (!config.warehouse.empty()) {
-    conf["spark.sql.warehouse.dir"] = config.warehouse;
-  } else if (!configures_warehouse(config)) {
+      session_timeout.starts_with('-')
+          ? "3650d"
+          : (session_timeout.empty() ? conf[kSessionTimeoutKey] : session_timeout);
+  for (const char* scheme : {"disk", "scratch"}) {
+    conf[fmt::format("spark.hadoop.fs.{}.impl", scheme)] = "sparkonk8s.ServerFileSystem";
+    conf[fmt::format("spark.hadoop.fs.AbstractFileSystem.{}.impl", scheme)] =
+        "sparkonk8s.ServerFileSystem$ForFileContext";
+  }
+  if (!config.warehouse_location().empty()) {
+    conf["spark.sql.warehouse.dir"] = config.warehouse_location();
+  } else if (!config.has_own_metastore()) {
     // Nothing can be created there. The default is a folder in each pod, which loses rows silently.
     conf["spark.sql.warehouse.dir"] = "/proc/set-spark.sql.warehouse.dir";
   }
@@ -204,19 +205,40 @@ void check_conf_key(const std::string& key) {
   for (const auto& [pattern, instead] : kManagedKeys) {
     if (pattern.ends_with('*') ? !key.starts_with(pattern.substr(0, pattern.size() - 1)) : key != pattern)
       continue;
-    throw values::Invalid{instead.empty() ? "this setting is managed for you and cannot be changed"
-        : "this setting is managed for you; use " + Message::from_pattern(instead)};
+    throw values::Invalid{instead.empty()
+                              ? "this setting is managed for you and cannot be changed"
+                              : "this setting is managed for you; use " + Message::from_pattern(instead)};
   }
+}
+
+StringMap package_settings(const ServerConfig& config) {
+  // The image's user has no home. On a disk, the cache is there for the next server.
+  StringMap conf = {
+      {"spark.jars.ivy", fmt::format("{}/ivy", config.has_disk() ? kDiskFolder : kScratchFolder)}};
+  for (const auto& [key, value] : config.spark_conf) {
+    if (key.starts_with("spark.jars.")) conf[key] = value;
+  }
+  const Additions additions = connector_additions(config);
+  add_to_list(conf, "spark.jars.packages", join(additions.packages, ","));
+  add_to_list(conf, "spark.jars.packages", join(config.packages, ","));
+  add_to_list(conf, "spark.jars.excludes", join(additions.excluded_packages, ","));
+  return conf;
 }
 
 StringMap spark_settings(const ServerConfig& config, const std::string& app_id) {
   StringMap conf = default_settings(config);
+  const Additions additions = connector_additions(config);
+  for (const auto& [key, value] : additions.settings) conf[key] = value;
   for (const auto& [key, value] : config.spark_conf) {
     conf[key] = reaches_executor_variables(key) ? kube::escape_expansion(value) : value;
   }
-  Strings packages = config.packages;
-  if (conf.contains("spark.jars.packages")) packages.push_back(conf["spark.jars.packages"]);
-  if (!packages.empty()) conf["spark.jars.packages"] = join(packages, ",");
+  for (const auto& [key, value] : package_settings(config)) conf[key] = value;
+  for (const auto& [key, names] : additions.classes) {
+    for (const std::string& name : split(names, ',')) {
+      if (!contains(config.conf(key), name)) add_to_list(conf, key, name);
+    }
+  }
+  if (!config.jars.empty()) add_to_list(conf, "spark.jars", fmt::format("{}/jars/*", kScratchFolder));
 
   conf["spark.master"] = "k8s://https://kubernetes.default.svc";
   conf["spark.app.id"] = app_id;

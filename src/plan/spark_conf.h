@@ -9,6 +9,9 @@ namespace sok::plan {
 // Throws values::Invalid for a key that --conf may not set.
 void check_conf_key(const std::string& key);
 
+// Those that say which Maven packages to fetch, and how.
+StringMap package_settings(const ServerConfig& config);
+
 // Every Spark setting of the driver, escaped for a container's arguments.
 StringMap spark_settings(const ServerConfig& config, const std::string& app_id);
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "base/times.h"
 #include "kube/names.h"
 #include "plan/config.h"
+#include "plan/connectors.h"
 #include "plan/layout.h"
 #include "plan/pod_field_types.h"
 
@@ -174,6 +176,22 @@ Json package(const Json& value) {
              std::all_of(parts.begin(), parts.end(), [](const auto& part) { return is_word(part, "-._+"); }),
          "must be one Maven coordinate, GROUP:ARTIFACT:VERSION");
   return text(value);
+}
+
+Json connector(const Json& value) { return one_of(value, kConnectors); }
+
+Json web_address(const Json& value) {
+  return text_that(
+      value,
+      [](std::string_view url) {
+        return (url.starts_with("https://") || url.starts_with("http://")) && is_word(url, "-._~:/%[]+");
+      },
+      "must start with https:// or http://, and hold no login or query");
+}
+
+Json local_file(const Json& value) {
+  expect(!text(value).empty() && !contains(text(value), "://"), "must be a file on this machine");
+  return std::filesystem::absolute(text(value)).lexically_normal().string();
 }
 
 Json access(const Json& value) { return one_of(value, {"tunnel", "token", "open"}); }

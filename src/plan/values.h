@@ -34,6 +34,10 @@ Json image(const Json& value);
 Json pull_policy(const Json& value);
 Json server_jar(const Json& value);
 Json package(const Json& value);
+Json connector(const Json& value);
+Json web_address(const Json& value);
+// It becomes absolute, since it is stored.
+Json local_file(const Json& value);
 Json access(const Json& value);
 Json app_name(const Json& value);
 Json namespace_name(const Json& value);

@@ -3,8 +3,10 @@
 #include <array>
 
 #include "diagnosis/messages.h"
+#include "plan/connectors.h"
 #include "plan/layout.h"
 #include "plan/manifests.h"
+#include "server/disk.h"
 #include "server/remove.h"
 
 namespace sok::server {
@@ -90,7 +92,8 @@ class Creation {
     const Driver& driver = server_.driver;
     BrokenCreation& broken = failure.attach(BrokenCreation{phase_});
     if (!driver.uid.empty()) {
-      // A usage error, such as a token file that has vanished, prints no document and so would lose the driver.
+      // A usage error, such as a token file that has vanished, prints no document and so would lose the
+      // driver.
       if (failure.code == ErrorCode::usage) failure.code = ErrorCode::operation;
       broken.driver = driver;
       broken.cleanup.reason = "interrupted, so the driver was left";
@@ -110,15 +113,16 @@ class Creation {
     BrokenCreation& broken = *error.find<BrokenCreation>();
     const Millis limit = std::max(context.remaining(kMostRollbackTime), kLeastRollbackTime);
     try {
-      const auto result =
-          api_.remove(kube::pods(driver.namespace_name), driver.pod, driver.uid, context.unlimited().within(limit));
+      const auto result = api_.remove(kube::pods(driver.namespace_name), driver.pod, driver.uid,
+                                      context.unlimited().within(limit));
       broken.cleanup = {Cleanup::requested, result == kube::Deletion::requested
                                                 ? "the driver, with what it owns, is being deleted"
                                                 : "the driver was gone already"};
     } catch (const Error& second) {
       broken.cleanup = {may_have_acted(second) ? Cleanup::unknown : Cleanup::failed, second.what()};
     } catch (Interrupted& interruption) {
-      broken.cleanup = {Cleanup::unknown, fmt::format("interrupted while deleting the driver, after: {}", error.what())};
+      broken.cleanup = {Cleanup::unknown,
+                        fmt::format("interrupted while deleting the driver, after: {}", error.what())};
       interruption.attach(broken);
       if (const auto* findings = error.find<diagnosis::Findings>()) interruption.attach(*findings);
       throw;
@@ -135,8 +139,10 @@ class Creation {
 }  // namespace
 
 Identity create_server(kube::Api& api, const plan::ServerConfig& config, const std::string& app_id,
-                     const Context& context, Attempt attempt) {
-  return Creation(api, config, app_id, attempt).run(context);
+                       const Context& context, Attempt attempt) {
+  plan::ServerConfig fitted = config;
+  if (config.has_disk()) fitted.set_disk_group = needs_disk_group(api, config, app_id, context);
+  return Creation(api, fitted, app_id, attempt).run(context);
 }
 
 const char* name_of(Cleanup::Status status) {
@@ -144,13 +150,16 @@ const char* name_of(Cleanup::Status status) {
   return kNames.at(status);
 }
 
-void warn_of_credentials(const plan::ServerConfig& config, Progress& progress) {
+void warn_of_options(const plan::ServerConfig& config, Progress& progress) {
+  if (const Message mismatch = plan::hadoop_version_mismatch(config); !mismatch.empty())
+    progress.warning("hadoop_skew", mismatch);
   const std::vector<Message> found = plan::literal_credentials(config);
   if (found.empty()) return;
-  progress.warning("literal_credential",
-                   phrase("{} looks like a credential, and whoever may read pods can see it; keep it in a Secret and "
-                          "use {driver-env-from-secret} and {executor-env-from-secret}",
-                          joined(found, ", ")));
+  progress.warning(
+      "literal_credential",
+      phrase("{} looks like a credential, and whoever may read pods can see it; keep it in a Secret and "
+             "use {driver-env-from-secret} and {executor-env-from-secret}",
+             joined(found, ", ")));
 }
 
 }  // namespace sok::server

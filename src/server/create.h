@@ -27,8 +27,9 @@ struct BrokenCreation {
 // Creates the driver, then what it owns. A Failure carries a BrokenCreation, and perhaps Findings.
 // An error after the driver's UID was confirmed rolls the driver back; an interruption never does.
 Identity create_server(kube::Api& api, const plan::ServerConfig& config, const std::string& app_id,
-                     const Context& context, Attempt attempt = Attempt::first);
+                       const Context& context, Attempt attempt = Attempt::first);
 
-void warn_of_credentials(const plan::ServerConfig& config, Progress& progress);
+// Of literal credentials, and of packages that do not fit.
+void warn_of_options(const plan::ServerConfig& config, Progress& progress);
 
 }  // namespace sok::server

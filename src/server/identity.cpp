@@ -40,10 +40,11 @@ Identity parse_identity(const Json& fields, const Where& where) {
   driver.namespace_name = field("run/namespace", kube::is_dns_label);
   driver.app_id = field("run/app_id", kube::is_dns_label);
   driver.pod = field("run/driver_pod",
-                         [&](std::string_view name) { return name == plan::driver_pod_name(driver.app_id); });
+                     [&](std::string_view name) { return name == plan::driver_pod_name(driver.app_id); });
   driver.uid = field("run/driver_uid", is_uid);
-  server.service_name = field(
-      "service_name", [&](std::string_view name) { return name == plan::connect_service_name(driver.app_id); });
+  server.service_name = field("service_name", [&](std::string_view name) {
+    return name == plan::connect_service_name(driver.app_id);
+  });
   server.service_uid = field("service_uid", is_uid);
   server.driver_service_uid = field("driver_service_uid", is_uid);
   server.port = std::stoi(field("port", [](std::string_view text) {
@@ -94,7 +95,7 @@ Identity read_receipt(const Path& path) {
               [&](const std::string& key) { return file.where(key); });
   if (version != 1) fail_usage("{}: schema_version must be 1", file.where("/schema_version"));
   return parse_identity(member(file.root, "server"),
-                      [&](const std::string& key) { return file.where("/server" + key); });
+                        [&](const std::string& key) { return file.where("/server" + key); });
 }
 
 }  // namespace sok::server

@@ -22,7 +22,8 @@ Message describe_status(Status status, const Json& driver) {
     return phrase("the driver is running; only {} proves that it answers queries", Action{Action::wait});
   if (status == Status::starting)
     return phrase("the driver has not started yet; {} says what it waits for", Action{Action::wait});
-  return status == Status::deleting ? "the server is being deleted" : "the driver's node does not report its state";
+  return status == Status::deleting ? "the server is being deleted"
+                                    : "the driver's node does not report its state";
 }
 
 }  // namespace
@@ -65,7 +66,8 @@ Inspection inspect_whole(kube::Api& api, const Identity& server, const Context& 
   return inspection;
 }
 
-Observation observation_of(const Inspection& inspection, const Identity& server, const std::string& context_name) {
+Observation observation_of(const Inspection& inspection, const Identity& server,
+                           const std::string& context_name) {
   Observation seen{.missing = inspection.missing(), .endpoint = server.endpoint()};
   if (!inspection.driver().is_null()) {
     seen.driver.emplace(inspection.driver(), unix_now());
@@ -101,7 +103,7 @@ Json find_driver(kube::Api& api, const std::string& namespace_name, const std::s
 }
 
 Identity recover_identity(kube::Api& api, const std::string& namespace_name, const std::string& app_id,
-                      const Context& context) {
+                          const Context& context) {
   const Json driver = find_driver(api, namespace_name, app_id, context);
   const auto owned_service = [&](const std::string& name) {
     Json service = api.get(kube::services(namespace_name), name, context);
@@ -112,13 +114,12 @@ Identity recover_identity(kube::Api& api, const std::string& namespace_name, con
     return service;
   };
   const Json connect = owned_service(plan::connect_service_name(app_id));
-  return Identity::from_json(
-      {{"run", driver_of(driver).to_json()},
-       {"service_name", kube::name_of(connect)},
-       {"service_uid", kube::uid_of(connect)},
-       {"driver_service_uid", kube::uid_of(owned_service(app_id))},
-       {"port", member(find_by(at(connect, "spec/ports"), "name", "grpc"), "port")}},
-      "server " + app_id);
+  return Identity::from_json({{"run", driver_of(driver).to_json()},
+                              {"service_name", kube::name_of(connect)},
+                              {"service_uid", kube::uid_of(connect)},
+                              {"driver_service_uid", kube::uid_of(owned_service(app_id))},
+                              {"port", member(find_by(at(connect, "spec/ports"), "name", "grpc"), "port")}},
+                             "server " + app_id);
 }
 
 }  // namespace sok::server

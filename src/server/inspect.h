@@ -42,13 +42,14 @@ struct Observation {
   std::optional<diagnosis::ExecutorCounts> executors{};
 };
 
-Observation observation_of(const Inspection& inspection, const Identity& server, const std::string& context_name);
+Observation observation_of(const Inspection& inspection, const Identity& server,
+                           const std::string& context_name);
 
 // The one driver pod with this application ID.
 Json find_driver(kube::Api& api, const std::string& namespace_name, const std::string& app_id,
                  const Context& context);
 // The identity of a server whose receipt is lost.
 Identity recover_identity(kube::Api& api, const std::string& namespace_name, const std::string& app_id,
-                      const Context& context);
+                          const Context& context);
 
 }  // namespace sok::server

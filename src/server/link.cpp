@@ -5,7 +5,8 @@
 
 namespace sok::server {
 
-Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptions options, Progress& progress)
+Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptions options,
+           Progress& progress)
     : progress_(progress) {
   if (options.given_route) {
     target_ = *options.given_route;
@@ -15,8 +16,9 @@ Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptio
   if (access == "token") target_.token = spark::read_token(options.token_variable);
   const auto open = [&](std::optional<kube::Tunnel>& tunnel, int port, kube::Listener listener) {
     const Driver& pod = server.driver;
-    tunnel.emplace(api, kube::PodPort{pod.namespace_name, pod.pod, pod.uid, port},
-                   std::move(listener), kube::Admission{options.shared, port == plan::kUiPort}, [this](const Error& error) { on_failure(error); });
+    tunnel.emplace(api, kube::PodPort{pod.namespace_name, pod.pod, pod.uid, port}, std::move(listener),
+                   kube::Admission{options.shared, port == plan::kUiPort},
+                   [this](const Error& error) { on_failure(error); });
   };
   if (options.prefer_direct && api.config().in_cluster && access != "tunnel") {
     target_.address = server.service_address();
@@ -25,6 +27,14 @@ Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptio
     target_.address = {"127.0.0.1", connect_->port()};
   }
   if (options.ui_listener) open(ui_, plan::kUiPort, std::move(*options.ui_listener));
+  if (!options.storage_listener) return;
+  const int port = plan::extension_port(server.port);
+  open(storage_, port, std::move(*options.storage_listener));
+  storage_address_ = connect_ ? storage_tunnel() : HostPort{text_at(driver, "status/podIP"), port};
+}
+
+void Link::note_driver(const Json& driver) {
+  if (storage_ && !connect_) storage_address_.host = text_at(driver, "status/podIP");
 }
 
 std::string Link::ui_url() const { return ui_ ? fmt::format("http://127.0.0.1:{}", ui_->port()) : ""; }
@@ -47,9 +57,8 @@ void Link::on_failure(const Error& error) {
   // A client retries several times a second during an outage.
   if (reporting_ && now - last_report_ > 30s) {
     last_report_ = now;
-    progress_.warning(
-        "tunnel_interrupted",
-        "a connection was not forwarded, and the port stays open: " + last_failure_);
+    progress_.warning("tunnel_interrupted",
+                      "a connection was not forwarded, and the port stays open: " + last_failure_);
   }
 }
 

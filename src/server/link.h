@@ -20,6 +20,7 @@ struct LinkOptions {
   // Without one for the UI, it gets no tunnel.
   std::optional<kube::Listener> connect_listener{};
   std::optional<kube::Listener> ui_listener{};
+  std::optional<kube::Listener> storage_listener{};
 };
 
 // A way to one server's Connect port, open for as long as this object lives.
@@ -32,6 +33,13 @@ class Link {
   // Empty if the UI has no tunnel.
   [[nodiscard]] std::string ui_url() const;
 
+  // The way to the extension's port. Its host is empty unless the options had a listener for it.
+  [[nodiscard]] const HostPort& storage_address() const { return storage_address_; }
+  // In the cluster, that way leads to the pod's address, which a driver has only once it runs.
+  void note_driver(const Json& driver);
+  // The same by port-forward in any case, for a driver that listens on its loopback only.
+  [[nodiscard]] HostPort storage_tunnel() const { return {"127.0.0.1", storage_.value().port()}; }
+
   // Throws what the tunnel met that no retry gets past, such as a missing permission.
   void check();
   [[nodiscard]] Message last_failure();
@@ -43,6 +51,7 @@ class Link {
   void on_failure(const Error& error);
 
   spark::Target target_;
+  HostPort storage_address_;
   Progress& progress_;
   std::mutex mutex_;
   Message last_failure_;
@@ -53,6 +62,7 @@ class Link {
   bool reporting_ = false;
   std::optional<kube::Tunnel> connect_;
   std::optional<kube::Tunnel> ui_;
+  std::optional<kube::Tunnel> storage_;
 };
 
 }  // namespace sok::server

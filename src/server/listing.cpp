@@ -44,12 +44,14 @@ std::vector<ListedServer> list_servers(kube::Api& api, const std::string& namesp
   const kube::Collection pods = kube::pods(namespace_name);
   const std::int64_t now = unix_now();
   std::vector<ListedServer> servers;
-  api.list(pods, {.labels = fmt::format("spark-role=driver,{}=true", plan::kServerLabel), .pod_summaries = true},
-           context, [&](Json&& pod) {
-             if (kube::label_of(pod, plan::kAppIdLabel).empty()) return;
-             servers.push_back({driver_of(pod), kube::label_of(pod, plan::kAppNameLabel), DriverState(pod, now)});
-             if (with_holdings) add_requests(servers.back().holdings.emplace(Holdings{diagnosis::ExecutorCounts(pod)}), pod);
-           });
+  api.list(
+      pods, {.labels = fmt::format("spark-role=driver,{}=true", plan::kServerLabel), .pod_summaries = true},
+      context, [&](Json&& pod) {
+        if (kube::label_of(pod, plan::kAppIdLabel).empty()) return;
+        servers.push_back({driver_of(pod), kube::label_of(pod, plan::kAppNameLabel), DriverState(pod, now)});
+        if (with_holdings)
+          add_requests(servers.back().holdings.emplace(Holdings{diagnosis::ExecutorCounts(pod)}), pod);
+      });
   std::stable_sort(servers.begin(), servers.end(), [](const ListedServer& a, const ListedServer& b) {
     return a.state.created_at < b.state.created_at;
   });

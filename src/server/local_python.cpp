@@ -30,7 +30,8 @@ void warn_of_version_skew(const LocalPython& python, const std::string& spark_ve
                                                python.pyspark_package, minor_release(spark_version)));
 }
 
-void warn_of_udf_trouble(const LocalPython& python, const spark::ExecutorPython& theirs, const Runtime& runtime, Progress& progress) {
+void warn_of_udf_trouble(const LocalPython& python, const spark::ExecutorPython& theirs,
+                         const Runtime& runtime, Progress& progress) {
   const std::string remote = minor_release(theirs.version);
   if (remote != minor_release(python.version)) {
     progress.warning(

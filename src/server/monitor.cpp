@@ -101,8 +101,8 @@ void Monitor::follow_executors(const std::stop_token& stop) {
       [&](const Error& error) { change([&] { unreadable_[kExecutorSource] = error.what(); }); }};
   keep_following(
       [&](const Context& context) {
-        kube::follow(api_, kube::pods(identity_.namespace_name), diagnosis::executors_of(identity_.app_id), handlers,
-                     context);
+        kube::follow(api_, kube::pods(identity_.namespace_name), diagnosis::executors_of(identity_.app_id),
+                     handlers, context);
       },
       handlers, stop);
 }

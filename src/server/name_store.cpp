@@ -34,6 +34,13 @@ std::string text_if_readable(const Path& path) {
   }
 }
 
+std::optional<DiskRecord> read_disk(const Path& path) {
+  const Json stored = try_parse_json(text_if_readable(path));
+  if (number_at(stored, "schema_version") != 1 || text_at(stored, "claim").empty()) return std::nullopt;
+  return DiskRecord{text_at(stored, "claim"), text_at(stored, "uid"), number_at(stored, "size_mib"),
+                    text_at(stored, "storage_class")};
+}
+
 }  // namespace
 
 NameStore::NameStore(const kube::Config& cluster, std::string namespace_name, std::string name)
@@ -58,13 +65,14 @@ Strings NameStore::namespaces_with_name() const {
   Strings found;
   std::error_code no_folder;
   for (const auto& space : std::filesystem::directory_iterator(root_ / "servers" / cluster_, no_folder)) {
-    if (file_exists(space.path() / name_ / "server.json")) found.push_back(space.path().filename());
+    if (file_exists(space.path() / name_ / "server.json") || file_exists(space.path() / name_ / "disk.json"))
+      found.push_back(space.path().filename());
   }
   return found;
 }
 
 void NameStore::check_not_elsewhere() const {
-  if (!known() && !namespaces_with_name().empty()) refuse_unknown();
+  if (!known() && !file_exists(file("disk.json")) && !namespaces_with_name().empty()) refuse_unknown();
 }
 
 void NameStore::remove_folder() const {
@@ -74,7 +82,9 @@ void NameStore::remove_folder() const {
 
 void NameStore::refuse_unknown() const {
   std::vector<Message> elsewhere;
-  for (const auto& space : namespaces_with_name()) elsewhere.emplace_back(OptionName{"namespace", space});
+  for (const auto& space : namespaces_with_name()) {
+    if (space != namespace_) elsewhere.emplace_back(OptionName{"namespace", space});
+  }
   fail(ErrorCode::not_found, "you have no server named {} in namespace {} of context {}; {}", name_,
        namespace_, context_name_,
        elsewhere.empty()
@@ -92,15 +102,22 @@ std::optional<NameRecord> NameStore::record() const {
   if (!file_exists(path)) return std::nullopt;
   const Json stored = try_parse_json(text_if_readable(path));
   if (number_at(stored, "schema_version") > 1)
-    fail(ErrorCode::operation, "{} is from a later release; upgrade spark-on-k8s, or run {}", path.string(), Action{Action::detach, name_});
+    fail(ErrorCode::operation, "{} is from a later release; upgrade spark-on-k8s, or run {}", path.string(),
+         Action{Action::detach, name_});
   if (number_at(stored, "schema_version") != 1 || !plan::is_server_name(text_at(stored, "app_id"))) {
     const auto last = receipt();
-    throw DamagedName(phrase("{} is damaged. {}{} forgets the name, after which {} shows the servers and {} names one",
-                             path.string(),
-                             last ? phrase("{} deletes its last server, {}; ", Action{Action::force_down, name_}, last->driver.app_id) : Message(),
-                             Action{Action::detach, name_}, Action{Action::list}, Action{Action::attach, name_}));
+    throw DamagedName(
+        phrase("{} is damaged. {}{} forgets the name, after which {} shows the servers and {} names one",
+               path.string(),
+               last ? phrase("{} deletes its last server, {}; ", Action{Action::force_down, name_},
+                             last->driver.app_id)
+                    : Message(),
+               Action{Action::detach, name_}, Action{Action::list}, Action{Action::attach, name_}));
   }
-  NameRecord record{text_at(stored, "app_id"), {}, member(stored, "attached") == true, member(stored, "proven") == true,
+  NameRecord record{text_at(stored, "app_id"),
+                    {},
+                    member(stored, "attached") == true,
+                    member(stored, "proven") == true,
                     spark::ExecutorPython::from_json(member(stored, "python"))};
   try {
     record.options = plan::ServerOptions::from_document({member(stored, "options"), path});
@@ -126,23 +143,50 @@ std::optional<Identity> NameStore::identity(const NameRecord& record) const {
 
 Draft NameStore::draft(const NameRecord& record) const {
   return {file("server.json"), dump({{"schema_version", 1},
-                                          {"app_id", record.app_id},
-                                          {"options", record.options.to_json()},
-                                          {"attached", record.attached},
-                                          {"proven", record.proven},
-                                          {"python", record.python ? record.python->to_json() : Json()}},
-                                         2) +
-                                        "\n"};
+                                     {"app_id", record.app_id},
+                                     {"options", record.options.to_json()},
+                                     {"attached", record.attached},
+                                     {"proven", record.proven},
+                                     {"python", record.python ? record.python->to_json() : Json()}},
+                                    2) +
+                                   "\n"};
 }
 
-void NameStore::save(const Identity& server) const { replace_file(file("receipt.json"), receipt_text(server)); }
+void NameStore::save(const Identity& server) const {
+  replace_file(file("receipt.json"), receipt_text(server));
+}
+
+void NameStore::remove_file(const char* name) const {
+  std::error_code error;
+  std::filesystem::remove(file(name), error);
+  if (error) fail(ErrorCode::operation, "cannot remove {}: {}", file(name).string(), error.message());
+}
 
 void NameStore::forget() const {
-  for (const char* name : {"server.json", "receipt.json"}) {
-    std::error_code error;
-    std::filesystem::remove(file(name), error);
-    if (error) fail(ErrorCode::operation, "cannot remove {}: {}", file(name).string(), error.message());
+  remove_file("server.json");
+  remove_file("receipt.json");
+}
+
+std::optional<DiskRecord> NameStore::disk() const {
+  if (!file_exists(file("disk.json"))) return std::nullopt;
+  std::optional<DiskRecord> disk = read_disk(file("disk.json"));
+  if (!disk) {
+    fail(ErrorCode::operation,
+         "{} is damaged, or from a later release. Move it away; the disk is then a claim that starts with "
+         "{}-disk-, which "
+         "{disk-claim} can use",
+         file("disk.json").string(), name_);
   }
+  return disk;
+}
+
+void NameStore::save(const DiskRecord& disk) const {
+  const Json fields = {{"schema_version", 1},
+                       {"claim", disk.claim},
+                       {"uid", disk.uid},
+                       {"size_mib", disk.size_mib},
+                       {"storage_class", disk.storage_class}};
+  replace_file(file("disk.json"), dump(fields, 2) + "\n");
 }
 
 // Each port's claim is a file that outlives the server. A name's search always starts at the same
@@ -164,6 +208,21 @@ kube::Listener NameStore::listen(const std::string& purpose) const {
     }
   }
   fail(ErrorCode::operation, "no local port is free for {}; choose one with {local-port}", name_);
+}
+
+std::vector<KeptDisk> stored_disks(const kube::Config& cluster, const std::string& namespace_name) {
+  std::vector<KeptDisk> disks;
+  if (environment("XDG_STATE_HOME").empty() && environment("HOME").empty()) return disks;
+  std::error_code no_folder;
+  for (const auto& space :
+       std::filesystem::directory_iterator(state_root() / "servers" / cluster_key(cluster), no_folder)) {
+    if (!namespace_name.empty() && space.path().filename() != namespace_name) continue;
+    for (const auto& name : std::filesystem::directory_iterator(space, no_folder)) {
+      if (auto disk = read_disk(name.path() / "disk.json"))
+        disks.push_back({space.path().filename(), name.path().filename(), *disk});
+    }
+  }
+  return disks;
 }
 
 Strings stored_names(const kube::Config& cluster, const std::string& namespace_name) {

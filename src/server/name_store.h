@@ -18,8 +18,17 @@ struct NameRecord {
   bool attached = false;  // it existed before it got this name, so perhaps someone else's
   bool proven = false;    // it has answered a query
   std::optional<spark::ExecutorPython> python{};
-  // Why the options could not be read. The server can still be used and deleted, but the record is not saved again.
+  // Why the options could not be read. The server can still be used and deleted, but the record is not saved
+  // again.
   Message unreadable_options{};
+};
+
+// The claim that a name made. It is written before the request, so the UID may be empty.
+struct DiskRecord {
+  std::string claim;
+  std::string uid;
+  std::int64_t size_mib = 0;
+  std::string storage_class{};
 };
 
 // A name's record says nothing that can be used.
@@ -53,7 +62,11 @@ class NameStore {
   [[nodiscard]] Draft reserve_receipt() const { return {file("receipt.json"), std::string(1024, ' ')}; }
   void save(const NameRecord& record) const { draft(record).replace_file(); }
   void save(const Identity& server) const;
+  // The disk's record stays.
   void forget() const;
+  [[nodiscard]] std::optional<DiskRecord> disk() const;
+  void save(const DiskRecord& disk) const;
+  void forget_disk() const { remove_file("disk.json"); }
   // Also removes the lock, so it is safe only for a name that no other process knows.
   void remove_folder() const;
 
@@ -62,6 +75,7 @@ class NameStore {
 
  private:
   [[nodiscard]] Strings namespaces_with_name() const;
+  void remove_file(const char* name) const;
   [[nodiscard]] Path file(const char* name) const;
 
   Path root_;
@@ -70,6 +84,14 @@ class NameStore {
   std::string namespace_;
   std::string name_;
 };
+
+struct KeptDisk {
+  std::string namespace_name;
+  std::string name;
+  DiskRecord disk;
+};
+// The disks of this user's names. An empty namespace means all.
+std::vector<KeptDisk> stored_disks(const kube::Config& cluster, const std::string& namespace_name);
 
 // The names that this user has in a namespace.
 Strings stored_names(const kube::Config& cluster, const std::string& namespace_name);

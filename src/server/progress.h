@@ -16,6 +16,8 @@ class Progress {
 
   // The stage that start-up is now in. It is repeated several times a second, and ends with "ready".
   virtual void stage(const std::string& /*name*/) {}
+  // How far a long transfer is, about once a second.
+  virtual void transfer(const std::string& /*state*/) {}
   virtual void finding(const diagnosis::Finding& /*finding*/) {}
   virtual void note(const Message& /*message*/) {}
   virtual void warning(const std::string& /*code*/, const Message& /*message*/) {}

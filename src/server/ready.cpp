@@ -100,8 +100,9 @@ class Wait {
     findings_ = diagnosis::diagnose(evidence_);
     if (by_design_) findings_.push_back(*by_design_);
     if (loopback_is_out_of_reach()) {
-      findings_.emplace_back("tunnel_cannot_reach_server", diagnosis::Subject{"driver", server_.driver.pod},
-                             "the driver says that Connect has started, and its node is still refused")
+      findings_
+          .emplace_back("tunnel_cannot_reach_server", diagnosis::Subject{"driver", server_.driver.pod},
+                        "the driver says that Connect has started, and its node is still refused")
           .fatal = true;
     }
     report_findings();
@@ -144,9 +145,8 @@ class Wait {
       why = "Spark answers, but no executor has run the query; they may all be busy";
     if (why.empty()) why = link_.last_failure();
     if (why.empty()) why = probe_.last_failure();
-    return phrase(
-        "timed out at the stage \"{}\"{}{}. The server was left as it is; wait again, or delete it", stage_,
-        why.empty() ? "" : ": ", why);
+    return phrase("timed out at the stage \"{}\"{}{}. The server was left as it is; wait again, or delete it",
+                  stage_, why.empty() ? "" : ": ", why);
   }
 
   kube::Api& api_;
@@ -182,12 +182,13 @@ Readiness wait_until_ready(kube::Api& api, const Identity& server, const Inspect
   observation.message =
       proof == Proof::query ? "an executor of this very server answered a query" : "this very server answers";
   progress.stage("ready");
+  link.note_driver(after.driver());
   link.report_failures();
   return {runtime, observation};
 }
 
 diagnosis::Ending wait_until_stopped(kube::Api& api, const Identity& server, const Json& driver,
-                               const Context& context) {
+                                     const Context& context) {
   Monitor monitor(api, server.driver, driver, Monitor::Scope::driver);
   for (diagnosis::Evidence evidence;; monitor.wait_for_change(1h, context)) {
     context.check("holding the tunnel");

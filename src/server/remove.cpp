@@ -33,7 +33,8 @@ void add_stranded_executors(kube::Api& api, std::vector<Part>& parts, const Cont
 // The driver comes first.
 Deletion delete_parts(kube::Api& api, std::vector<Part> parts, const Context& context) {
   add_stranded_executors(api, parts, context);
-  Deletion deletion{Deletion::absent, "nothing of this server exists in context " + api.config().context_name};
+  Deletion deletion{Deletion::absent,
+                    "nothing of this server exists in context " + api.config().context_name};
   for (const Part& part : parts) {
     if (part.object.is_null()) continue;
     try {
@@ -132,7 +133,8 @@ Deletion wait_until_gone(kube::Api& api, const Driver& driver, Deletion deletion
   try {
     poll_until_gone(api, driver, context);
   } catch (Failure& failure) {
-    if (deletion.status == Deletion::absent) deletion.message = "the driver is gone; what it owned may remain";
+    if (deletion.status == Deletion::absent)
+      deletion.message = "the driver is gone; what it owned may remain";
     failure.attach(deletion);
     throw;
   }

@@ -16,6 +16,7 @@ struct Deletion {
   enum Status { requested, absent, failed, unknown } status = absent;
   std::string message{};
   std::vector<Object> objects{};  // those whose deletion was requested
+  std::string kept_disk{};        // the claim that the name still has
 };
 
 // Verifies every identity, and only then deletes each object on the condition of its UID. A Failure carries
@@ -28,8 +29,8 @@ Deletion delete_driver(kube::Api& api, const Json& driver, const Context& contex
 // False only if it is certain that the request which ended in `failure` changed nothing.
 bool may_have_acted(const Failure& failure);
 
-// Waits until the driver and all that it owned are gone, as far as the caller may look. For a driver with no UID,
-// it waits for what a pod of that name has left behind. A Failure carries the Deletion.
+// Waits until the driver and all that it owned are gone, as far as the caller may look. For a driver with no
+// UID, it waits for what a pod of that name has left behind. A Failure carries the Deletion.
 Deletion wait_until_gone(kube::Api& api, const Driver& driver, Deletion deletion, const Context& context);
 
 }  // namespace sok::server

@@ -14,7 +14,8 @@ constexpr std::string_view kLocalTimestampPattern = "yyyy-MM-dd HH:mm:ss.SSSSSS"
 
 // A key reads as the same value does inside JSON.
 std::string key_text(const Type& type, const std::string& key) {
-  if (type.has_local_timestamp()) return fmt::format("date_format({}, {})", key, sql_literal(kLocalTimestampPattern));
+  if (type.has_local_timestamp())
+    return fmt::format("date_format({}, {})", key, sql_literal(kLocalTimestampPattern));
   return render(type, key).expression;
 }
 
@@ -29,7 +30,8 @@ std::string with_text_keys(const Type& type, const std::string& value, int depth
   if (type.has_map()) {
     const std::string element = with_text_keys(type.map().value(), inner, depth + 1);
     const std::string map =
-        element == inner ? value : fmt::format("transform_values({}, (k{}, {}) -> {})", value, depth, inner, element);
+        element == inner ? value
+                         : fmt::format("transform_values({}, (k{}, {}) -> {})", value, depth, inner, element);
     if (type.map().key().has_text()) return map;
     return fmt::format("transform_keys({}, (k, v) -> {})", map, key_text(type.map().key(), "k"));
   }
@@ -70,7 +72,8 @@ Rendering render(const Type& type, const std::string& column) {
     case Type::kRecord:
     case Type::kMap:
     case Type::kVariant:
-      return {fmt::format("to_json({}, map('ignoreNullFields', 'false', 'timestampFormat', {}, 'timestampNTZFormat', {}))",
+      return {fmt::format("to_json({}, map('ignoreNullFields', 'false', 'timestampFormat', {}, "
+                          "'timestampNTZFormat', {}))",
                           with_text_keys(type, column, 0), sql_literal(kTimestampPattern),
                           sql_literal(kLocalTimestampPattern)),
               CellKind::json};

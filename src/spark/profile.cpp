@@ -113,7 +113,8 @@ std::string read_token(const std::string& name) {
   std::string token(trim(environment(variable)));
   // Any other name is not quoted back: it may be the token itself.
   if (token.empty() && variable != kDefaultTokenVariable) {
-    fail(ErrorCode::operation, "the variable that {token-env} names is not set; give a variable's name there, not the token");
+    fail(ErrorCode::operation,
+         "the variable that {token-env} names is not set; give a variable's name there, not the token");
   }
   if (token.empty())
     fail(ErrorCode::operation, "the server's token is taken from ${}, which is not set", variable);

@@ -37,7 +37,7 @@ void ask_for_plain_batches(Session& session, const Context& context) {
 }
 
 void stream_result(Session& session, const wire::Plan& result, std::optional<int> row_limit,
-             const ResultHandlers& handlers, const Context& context) {
+                   const ResultHandlers& handlers, const Context& context) {
   wire::Plan as_text;
   wire::Relation* relation = as_text.mutable_root();
   if (row_limit) {

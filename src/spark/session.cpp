@@ -28,7 +28,8 @@ std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, 1 << 20);  // errors travel there, and can pass the usual 8 KiB
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  // The server keeps the last 10 MiB that it sent, so no more than that may be under way when a stream breaks.
+  // The server keeps the last 10 MiB that it sent, so no more than that may be under way when a stream
+  // breaks.
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20);
   if (!target.may_use_proxy()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -42,7 +43,8 @@ std::string describe_silent_failure(const grpc::Status& status) {
   wire::ErrorDetails details;
   const bool known = details.ParseFromString(status.error_details()) && !details.details().empty();
   return known ? "Spark failed with " + details.details(0).info().exception_class()
-               : "Spark failed without a message, as it does when a statement nests too deeply; the driver's log has the cause";
+               : "Spark failed without a message, as it does when a statement nests too deeply; the driver's "
+                 "log has the cause";
 }
 
 }  // namespace
@@ -57,7 +59,8 @@ class Session::Channel {
                 Request request, const Context& context) {
     Response response;
     outlast_outages(context, [&] {
-      run(request, context, [&](grpc::ClientContext& rpc) { return (stub_.*method)(&rpc, request, &response); });
+      run(request, context,
+          [&](grpc::ClientContext& rpc) { return (stub_.*method)(&rpc, request, &response); });
     });
     return response;
   }
@@ -104,7 +107,8 @@ class Session::Channel {
     run(request, context, [&](grpc::ClientContext& rpc) {
       const auto reader = (stub_.*method)(&rpc, request);
       try {
-        for (wire::ExecuteResponse response; reader->Read(&response); last_heard_ = Clock::now()) on_response(response);
+        for (wire::ExecuteResponse response; reader->Read(&response); last_heard_ = Clock::now())
+          on_response(response);
       } catch (...) {
         rpc.TryCancel();
         throw;
@@ -114,7 +118,8 @@ class Session::Channel {
   }
 
   // The server knows the query by an ID of ours, and refuses a second one with that ID.
-  void stream_resumably(wire::ExecuteRequest& request, const Context& context, const OnResponse& on_response) {
+  void stream_resumably(wire::ExecuteRequest& request, const Context& context,
+                        const OnResponse& on_response) {
     request.set_operation_id(random_uuid());
     request.add_options()->mutable_reattach()->set_allowed(true);
     wire::ReattachRequest resume;
@@ -139,7 +144,8 @@ class Session::Channel {
         if (words.starts_with("[INVALID_HANDLE.OPERATION_NOT_FOUND]") && !resume.has_last_response_id()) {
           sent = false;  // it never arrived
         } else if (!words.starts_with("[INVALID_HANDLE.OPERATION_ALREADY_EXISTS]")) {
-          if (words.starts_with("[INVALID_HANDLE.") || words.starts_with("[INVALID_CURSOR.")) throw Unreachable(error.message);
+          if (words.starts_with("[INVALID_HANDLE.") || words.starts_with("[INVALID_CURSOR."))
+            throw Unreachable(error.message);
           throw;
         }
       }

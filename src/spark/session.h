@@ -41,7 +41,8 @@ struct Patience {
 // One Spark Connect session. Ending it interrupts its queries and releases it on the server.
 class Session {
  public:
-  // With `patience`, calls are tried again and a query's stream is resumed where it broke. No query runs twice.
+  // With `patience`, calls are tried again and a query's stream is resumed where it broke. No query runs
+  // twice.
   explicit Session(const Target& target, std::optional<Patience> patience = std::nullopt);
   ~Session();
 

@@ -67,7 +67,11 @@ def test_the_generated_reference_and_python_types_are_current():
 
 
 def test_every_flag_that_a_finding_names_exists(offline):
-    flags = set(re.findall(r"--[a-z-]+", offline("connect up --help").stdout + offline("connect server wait --help").stdout))
+    flags = set(
+        re.findall(
+            r"--[a-z-]+", offline("connect up --help").stdout + offline("connect server wait --help").stdout
+        )
+    )
     table = offline("reference findings").stdout
     named = set(re.findall(r"`(--[A-Za-z-]+)", table))
     assert len(named) > 25

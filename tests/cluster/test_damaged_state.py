@@ -20,7 +20,11 @@ def named(cli, cluster, namespace):
 
 
 def drivers(namespace):
-    return [pod["metadata"]["uid"] for pod in namespace.get("pods")["items"] if "deletionTimestamp" not in pod["metadata"]]
+    return [
+        pod["metadata"]["uid"]
+        for pod in namespace.get("pods")["items"]
+        if "deletionTimestamp" not in pod["metadata"]
+    ]
 
 
 def test_replace_on_a_full_disk_keeps_the_old_server(cli, named, namespace):

@@ -62,7 +62,10 @@ def test_a_healthy_server_has_no_findings(shared):
 
 
 def test_a_sessions_lifetime_is_the_users_to_set(cli, cluster, namespace):
-    options = [f"--conf=spark.connect.session.manager.{key}=2s" for key in ("defaultSessionTimeout", "maintenanceInterval")]
+    options = [
+        f"--conf=spark.connect.session.manager.{key}=2s"
+        for key in ("defaultSessionTimeout", "maintenanceInterval")
+    ]
     with tunnel(cli, "-n", namespace, *cluster.plain, *options) as up, session(up.url) as spark:
         spark.range(1).createTempView("brief")
         driver = up.server["run"]["driver_pod"]

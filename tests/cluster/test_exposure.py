@@ -35,7 +35,10 @@ def test_a_tunnel_admits_only_its_owner_unless_it_is_shared(shared):
 
 
 def test_the_tunnel_of_an_ordinary_user_admits_that_user_and_root(shared, cluster):
-    with shared.cli.as_user("daemon") as cli, tunnel(cli, "a", "-n", shared.namespace, "--attach", shared.app_id) as up:
+    with (
+        shared.cli.as_user("daemon") as cli,
+        tunnel(cli, "a", "-n", shared.namespace, "--attach", shared.app_id) as up,
+    ):
         assert answers(up, "daemon") == answers(up, "root") == (True, True)
         assert answers(up, "nobody") == (False, False)
 
@@ -50,18 +53,28 @@ def test_the_ui_answers_to_no_foreign_host(shared):
             return connection.getresponse().status
 
         assert {status(host) for host in (f"127.0.0.1:{port}", "LocalHost:8080", "[::1]:9")} == {200}
-        assert {status(host) for host in (f"rebound.example:{port}", "127.0.0.1.example", "localhost.example")} == {403}
+        assert {
+            status(host) for host in (f"rebound.example:{port}", "127.0.0.1.example", "localhost.example")
+        } == {403}
 
 
 def test_the_rpc_secret_is_in_no_pod_spec_and_goes_to_no_other_pod(shared):
     (executor,) = shared.namespace.executors(shared.app_id)
-    name, address = executor["metadata"]["name"], shared.namespace.get("pod", f"{shared.app_id}-driver")["status"]["podIP"]
+    name, address = (
+        executor["metadata"]["name"],
+        shared.namespace.get("pod", f"{shared.app_id}-driver")["status"]["podIP"],
+    )
     secret = shared.namespace.kubectl("exec", name, "--", "bash", "-c", 'echo "$_SPARK_AUTH_SECRET"').strip()
     assert len(secret) >= 40
     visible = shared.namespace.kubectl("get", "pods,configmaps,events", "-o", "json")
-    assert secret not in visible + shared.namespace.kubectl("logs", name) + shared.cli("connect server logs", *shared.target).stdout
+    assert (
+        secret
+        not in visible
+        + shared.namespace.kubectl("logs", name)
+        + shared.cli("connect server logs", *shared.target).stdout
+    )
 
-    ask = ["bash", "-c", f"cat </dev/tcp/{address}/7078 && echo asked"]
+    ask = ["bash", "-c", f"exec 3<>/dev/tcp/{address}/7078 && echo executor >&3 && cat <&3 && echo asked"]
     neighbour = Neighbour(shared.namespace, "stranger")
     try:
         assert neighbour.run(*ask).stdout == "asked\n"
@@ -83,7 +96,9 @@ def test_sparks_own_rpc_turns_away_an_executor_with_another_secret(shared, names
 @pytest.mark.parametrize("value", [TOKEN, f"{TOKEN}+/="])
 def test_a_token_given_in_place_of_its_variables_name_is_never_shown(cli, cluster, namespace, value):
     options = [*cluster.unplaced, "--access", "token", "--token-from-secret", "a:b", "--token-env", value]
-    (cli.home / "connect.toml").write_text(f'[profiles.default]\nendpoint = "sc://127.0.0.1:1"\ntoken_env = "{value}"')
+    (cli.home / "connect.toml").write_text(
+        f'[profiles.default]\nendpoint = "sc://127.0.0.1:1"\ntoken_env = "{value}"'
+    )
     for done in (
         cli("connect up -v --output json -n", namespace, *options, code=None),
         cli("connect check connect.toml --output json", code=None),

@@ -77,7 +77,7 @@ def test_an_executor_keeps_its_cores_after_one_was_killed_for_memory(cli, cluste
     with tunnel(cli, "-n", namespace, *options) as up, session(up.url) as spark:
         app_id = up.server["run"]["app_id"]
         assert spark.conf.get("spark.kubernetes.allocation.batch.size") == "3"
-        with pytest.raises(Exception, match="OOM|OutOfMemory"):
+        with pytest.raises(Exception, match=r"OOM|OutOfMemory"):
             spark.range(1).selectExpr("length(repeat('x', 900000000 + CAST(id AS INT)))").collect()
         assert spark.range(10).count() == 10
         (executor,) = [pod for pod in namespace.executors(app_id) if pod["status"]["phase"] == "Running"]
@@ -89,7 +89,9 @@ def test_an_executor_keeps_its_cores_after_one_was_killed_for_memory(cli, cluste
 def bypassing(cli, namespace):
     """Options that give both roles an entrypoint which runs none of the start-up files of bash."""
     script = (ROOT / "sandbox/spark-entrypoint").read_text().replace("#!/bin/bash", "#!/bin/bash -p")
-    namespace.create("ConfigMap", "entrypoint", data={"sh": script.replace("set -e", "set -e; unset BASH_ENV")})
+    namespace.create(
+        "ConfigMap", "entrypoint", data={"sh": script.replace("set -e", "set -e; unset BASH_ENV")}
+    )
     mount = {"name": "entrypoint", "mountPath": "/opt/entrypoint.sh", "subPath": "sh"}
     volume = {"name": "entrypoint", "configMap": {"name": "entrypoint", "defaultMode": 0o555}}
     patches = {
@@ -107,7 +109,9 @@ def bypassing(cli, namespace):
 def test_an_entrypoint_that_bypasses_the_extension_stops_up(cli, cluster, namespace, bypassing):
     failed = cli.json("connect run a -n", namespace, *cluster.plain, *bypassing, "--", "/bin/true", code=1)
     assert "--allow-local-writes" in errors(failed)["extension_missing", "driver"]["next_step"]
-    assert ("extension_missing", "driver") in errors(diagnose(cli, namespace, failed["server"]["run"]["app_id"]))
+    assert ("extension_missing", "driver") in errors(
+        diagnose(cli, namespace, failed["server"]["run"]["app_id"])
+    )
     assert "extension_missing" in cli("connect sql a -n", namespace, "SELECT 1", code=1).stderr
 
 

@@ -175,7 +175,9 @@ def test_a_terminal_shows_task_progress(shared):
 )
 def test_a_maps_key_reads_as_the_same_value_does_at_any_depth(shared, key):
     nested = f"array(named_struct('a`b', map('outer', map({key}, 1)), 'n', 2), NULL)"
-    done = sql(shared, f"SELECT array({key}) AS value, map({key}, 1) AS flat, {nested} AS deep", "--format", "jsonl")
+    done = sql(
+        shared, f"SELECT array({key}) AS value, map({key}, 1) AS flat, {nested} AS deep", "--format", "jsonl"
+    )
     row = json.loads(done.stdout, parse_float=str)
     (value,), ((text, _),) = row["value"], row["flat"].items()
     assert (text if isinstance(value, str) else json.loads(text)) == value
@@ -187,13 +189,16 @@ def test_every_row_of_a_single_column_arrives(shared):
     assert [row["x"] for row in csv.DictReader(io.StringIO(text))] == ["a", "", " ", "b"]
 
 
-SPREADSHEET = """SELECT 'café 日本' AS `=name`, '=1+1' AS formula, '-2+3' AS minus, '007' AS code, -5 AS number,
-    'a;=1+1' AS split, DATE'2024-01-02' AS day"""
+SPREADSHEET = """SELECT 'café 日本' AS `=name`, '=1+1' AS formula, '-2+3' AS minus, '007' AS code,
+    -5 AS number, 'a;=1+1' AS split, DATE'2024-01-02' AS day"""
 
 
 def test_a_spreadsheets_csv_keeps_text_as_text_and_plain_csv_stays_exact(shared):
     def output(name):
-        return subprocess.check_output(shared.cli.command(f"connect sql --format {name}", *shared.target, SPREADSHEET), env=shared.cli.env)
+        return subprocess.check_output(
+            shared.cli.command(f"connect sql --format {name}", *shared.target, SPREADSHEET),
+            env=shared.cli.env,
+        )
 
     assert output("excel").decode() == (
         "\ufeff'=name,formula,minus,code,number,split,day\r\n"
@@ -210,5 +215,12 @@ def test_a_statement_that_nests_too_deeply_gets_a_message(shared):
 @pytest.mark.parametrize("limit", ["-n 8", "-n 16", "-v 100000", "-v 200000"])
 def test_a_low_limit_is_named_and_nothing_aborts(shared, limit):
     command = shared.cli.command("connect sql --timeout 10", *shared.target, "SELECT 1")
-    done = subprocess.run(["/bin/sh", "-c", f'ulimit {limit} && exec "$@"', "-", *command], env=shared.cli.env, capture_output=True, text=True)
-    assert done.returncode == 0 or (done.returncode != 134 and f"ulimit {limit[:2]}" in done.stderr), done.stderr
+    done = subprocess.run(
+        ["/bin/sh", "-c", f'ulimit {limit} && exec "$@"', "-", *command],
+        env=shared.cli.env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 or (done.returncode != 134 and f"ulimit {limit[:2]}" in done.stderr), (
+        done.stderr
+    )

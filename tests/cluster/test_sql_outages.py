@@ -30,12 +30,15 @@ def flaky(cluster, shared, tmp_path):
 
 def on_executor(shared, command):
     (executor,) = shared.namespace.executors(shared.app_id)
-    return shared.namespace.kubectl("exec", executor["metadata"]["name"], "--", "sh", "-c", command, check=False)
+    return shared.namespace.kubectl(
+        "exec", executor["metadata"]["name"], "--", "sh", "-c", command, check=False
+    )
 
 
 def slow_statement(name):
     """A command that leaves a line on the executor each time that it runs."""
-    return f"CACHE TABLE c AS SELECT TRANSFORM(id) USING 'echo ran >>/tmp/{name}; sleep 6; cat' AS (x) FROM range(0, 1, 1, 1)"
+    script = f"echo ran >>/tmp/{name}; sleep 6; cat"
+    return f"CACHE TABLE c AS SELECT TRANSFORM(id) USING '{script}' AS (x) FROM range(0, 1, 1, 1)"
 
 
 def test_a_statement_outlasts_a_disconnect_and_runs_once(flaky, shared):
@@ -59,7 +62,9 @@ def test_rows_arrive_once_each_across_disconnects(flaky, shared):
 
 
 def test_giving_up_says_that_the_outcome_is_unknown(flaky, shared):
-    with flaky.start("connect sql --timeout 8 --output json", shared.receipt, slow_statement("unknown")) as sql:
+    with flaky.start(
+        "connect sql --timeout 8 --output json", shared.receipt, slow_statement("unknown")
+    ) as sql:
         eventually(lambda: on_executor(shared, "cat /tmp/unknown"))
         flaky.disconnect(600)
         assert (sql.wait(), sql.document()["outcome"]) == (1, "unknown")

@@ -11,7 +11,7 @@ from support.findings import diagnose, errors
 
 OPEN = {
     "sdk": "import spark_on_k8s; spark = spark_on_k8s.session('a', namespace=sys.argv[1], progress=False)",
-    "plain": "from pyspark.sql import SparkSession; spark = SparkSession.builder.remote(sys.argv[2]).create()",
+    "plain": "from pyspark.sql import SparkSession as S; spark = S.builder.remote(sys.argv[2]).create()",
 }
 
 HOARD = """
@@ -44,7 +44,10 @@ class Server:
         return self.cli.json("connect server status", *self.target)["observation"]
 
     def answers(self):
-        return self.cli("connect sql --format csv", *self.target, "SELECT sum(id) AS n FROM range(100)").stdout == "n\n4950\n"
+        return (
+            self.cli("connect sql --format csv", *self.target, "SELECT sum(id) AS n FROM range(100)").stdout
+            == "n\n4950\n"
+        )
 
 
 @pytest.fixture
@@ -76,7 +79,8 @@ def test_killed_kernels_leave_the_server_answering_and_a_sleeper_its_session(sta
 def test_a_dead_clients_query_ends_before_its_session_and_then_holds_off_no_idle_stop(start):
     server = start("--idle-timeout", 15)
     for kind in OPEN:
-        source = f"import threading; threading.Timer(4, os.kill, [os.getpid(), 9]).start()\nspark.sql({SLEEP.format(9)!r}).collect()"
+        source = "import threading; threading.Timer(4, os.kill, [os.getpid(), 9]).start()\n"
+        source += f"spark.sql({SLEEP.format(9)!r}).collect()"
         with server.kernel(kind, source) as kernel:
             assert kernel.wait() == -9, kernel.stderr
         assert kind == "plain" or "its client has died" not in server.log()
@@ -90,7 +94,9 @@ def test_a_dead_clients_query_ends_before_its_session_and_then_holds_off_no_idle
 @pytest.mark.timeout(900)
 def test_a_query_outlasts_a_laptop_that_sleeps_for_eight_minutes(start, cluster):
     server = start()
-    with server.kernel("plain", f"print('asking'); print(len(spark.sql({SLEEP.format(500)!r}).collect()))") as kernel:
+    with server.kernel(
+        "plain", f"print('asking'); print(len(spark.sql({SLEEP.format(500)!r}).collect()))"
+    ) as kernel:
         kernel.expect("asking")
         time.sleep(5)
         for process in (kernel.process, server.up.process):
@@ -107,13 +113,22 @@ def test_a_query_outlasts_a_laptop_that_sleeps_for_eight_minutes(start, cluster)
 
 def test_a_driver_that_hangs_is_a_finding_and_up_replaces_it(start, cli, namespace):
     server = start()
-    eventually(lambda: "watched" in namespace.kubectl("exec", f"{server.app_id}-driver", "--", "ls", "/var/spark-on-k8s"))
+    eventually(
+        lambda: (
+            "watched" in namespace.kubectl("exec", f"{server.app_id}-driver", "--", "ls", "/var/spark-on-k8s")
+        )
+    )
     os.kill(namespace.driver_pid(server.app_id), signal.SIGSTOP)
-    eventually(lambda: ("driver_unresponsive", "driver") in errors(diagnose(cli, namespace, server.app_id)), 90, 2)
+    eventually(
+        lambda: ("driver_unresponsive", "driver") in errors(diagnose(cli, namespace, server.app_id)), 90, 2
+    )
     assert server.up.wait(120) == 1
     assert (server.status()["status"], server.status()["stop_reason"]) == ("terminated", "unresponsive")
     assert errors(diagnose(cli, namespace, server.app_id))["driver_unresponsive", "driver"]["fatal"]
-    assert "stopped: unresponsive. Starting a new server" in cli("connect run", *server.target, "--", "/bin/true").stderr
+    assert (
+        "stopped: unresponsive. Starting a new server"
+        in cli("connect run", *server.target, "--", "/bin/true").stderr
+    )
 
 
 FAIL = """
@@ -135,14 +150,17 @@ def test_a_cell_that_runs_out_of_memory_names_the_option_and_never_ends_the_serv
     cell = "spark.range(0, 10_000_000, 1, 1).selectExpr(*[f'rand() AS c{i}' for i in range(10)]).toPandas"
     with server.kernel("sdk", f"{FAIL}\nfor _ in range({tries}): attempt({cell})") as kernel:
         assert kernel.wait(1700) == 0, kernel.stderr
-    assert [" executor_memory" in line for line in kernel.stdout.splitlines()] == [True] * tries, kernel.stdout
+    assert [" executor_memory" in line for line in kernel.stdout.splitlines()] == [True] * tries, (
+        kernel.stdout
+    )
     assert server.answers()
 
 
 MEMORY_FAILURES = """
 wide = spark.range(0, 40_000, 1, 200).selectExpr("id", "repeat(sha2(string(id), 256), 200) AS text")
 attempt(wide.toArrow)
-attempt(spark.range(0, 1, 1, 1).select(functions.udf(lambda n: os.kill(os.getpid(), 9), "long")("id")).collect)
+die = functions.udf(lambda n: os.kill(os.getpid(), 9), "long")
+attempt(spark.range(0, 1, 1, 1).select(die("id")).collect)
 attempt(lambda: spark.range(10).write.parquet("/tmp/out"))
 """
 
@@ -162,15 +180,24 @@ def test_the_usual_failures_say_what_to_raise_in_each_clients_words(start):
     assert "Raise --driver-memory" in advice("SELECT length(repeat('x', 1500000000))")
     joined = advice(
         "SELECT /*+ BROADCAST(b) */ count(text) FROM range(10) JOIN "
-        "(SELECT id, repeat('x', 100000 + CAST(id % 2 AS INT)) AS text FROM range(0, 20000, 1, 20)) b USING (id)"
+        "(SELECT id, repeat('x', 100000 + CAST(id % 2 AS INT)) AS text "
+        "FROM range(0, 20000, 1, 20)) b USING (id)"
     )
     assert "--driver-memory" in joined and "spark.driver.memory" not in joined
-    assert "Raise --executor-memory" in advice("SELECT length(repeat('x', 1500000000 + CAST(id AS INT))) FROM range(1)")
+    assert "Raise --executor-memory" in advice(
+        "SELECT length(repeat('x', 1500000000 + CAST(id AS INT))) FROM range(1)"
+    )
     assert server.answers()
 
 
 @pytest.mark.slow
-def test_executors_that_can_never_start_are_tried_ever_more_slowly_and_end_in_a_finding(cli, cluster, namespace):
-    options = [*cluster.plain, "--conf", "spark.executor.extraJavaOptions=-XX:+UseSerialGC -XX:+UseParallelGC"]
+def test_executors_that_can_never_start_are_tried_ever_more_slowly_and_end_in_a_finding(
+    cli, cluster, namespace
+):
+    options = [
+        *cluster.plain,
+        "--conf",
+        "spark.executor.extraJavaOptions=-XX:+UseSerialGC -XX:+UseParallelGC",
+    ]
     failed = cli.json("connect up -n", namespace, *options, code=1)
     assert "no executor could start, in 8 tries" in errors(failed)["executor_crashed", "driver"]["evidence"]

@@ -39,9 +39,13 @@ def spark_namespace(cluster):
 def test_create_forward_wait_query_list_and_delete(cluster, spark_namespace, tmp_path):
     cli = Cli(tmp_path, cluster.user_kubeconfig)
     server = cli("", *shlex.split(CREATE)).json["server"]
-    (tmp_path / "connect.toml").write_text('[profiles.notebook]\nendpoint = "sc://127.0.0.1:15002"\ntls = false\n')
+    (tmp_path / "connect.toml").write_text(
+        '[profiles.notebook]\nendpoint = "sc://127.0.0.1:15002"\ntls = false\n'
+    )
     driver = server["run"]["driver_pod"]
-    eventually(lambda: "server started" in cluster.kubectl("logs", "-n", "spark", driver, check=False), 180, 1)
+    eventually(
+        lambda: "server started" in cluster.kubectl("logs", "-n", "spark", driver, check=False), 180, 1
+    )
     os.environ["KUBECONFIG"] = cluster.user_kubeconfig
     forward = ["--namespace", "spark", "port-forward", f"service/{server['service_name']}", "15002:15002"]
     with Background([cluster.kubectl_path, *forward]) as kubectl:
@@ -53,6 +57,9 @@ def test_create_forward_wait_query_list_and_delete(cluster, spark_namespace, tmp
         assert "|connected|" in output
 
     assert server["run"]["app_id"] in cli("connect server list --namespace spark").stdout
-    assert cli("connect server status connect-server.json --output json").json["observation"]["status"] == "running"
+    assert (
+        cli("connect server status connect-server.json --output json").json["observation"]["status"]
+        == "running"
+    )
     deleted = json.loads(cli("connect server delete connect-server.json --output json").stdout)
     assert deleted["deletion"]["status"] == "deletion_requested"

@@ -9,8 +9,8 @@ import time
 import traceback
 import urllib.request
 import weakref
-from unittest import mock
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest

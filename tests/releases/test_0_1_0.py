@@ -1,6 +1,6 @@
 """What release 0.1.0 left on a user's disk and in the cluster must keep working. These files never change.
 
-The folder holds what that release wrote and requested, with `fixture-` words where a run has values of its own.
+The folder holds what that release wrote and requested, with `fixture-` words for what differs by run.
 """
 
 import base64
@@ -37,11 +37,23 @@ def released(cli, cluster):
 
         cluster.kubectl("apply", "-f", "-", input=read("namespace.yaml"))
         owners = []
-        for role, manifest in zip(("driver", "headless", "connect"), json.loads(read("objects.json")), strict=True):
+        for role, manifest in zip(
+            ("driver", "headless", "connect"), json.loads(read("objects.json")), strict=True
+        ):
             manifest["metadata"]["ownerReferences"] = owners
-            made = json.loads(namespace.kubectl("create", "-f", "-", "-o", "json", input=json.dumps(manifest)))["metadata"]
+            made = json.loads(
+                namespace.kubectl("create", "-f", "-", "-o", "json", input=json.dumps(manifest))
+            )["metadata"]
             values[f"{role}-uid"] = made["uid"]
-            owners = owners or [{"apiVersion": "v1", "kind": "Pod", "name": made["name"], "uid": made["uid"], "controller": True}]
+            owners = owners or [
+                {
+                    "apiVersion": "v1",
+                    "kind": "Pod",
+                    "name": made["name"],
+                    "uid": made["uid"],
+                    "controller": True,
+                }
+            ]
 
         state = cli.home / ".local/state/spark-on-k8s"
         folder = state / "servers" / values["cluster"] / namespace.name / "kept"
@@ -62,17 +74,26 @@ def released(cli, cluster):
 def test_up_sql_replace_and_down(cli, released):
     target = ["kept", "-n", released]
     old_id = json.loads((FILES / "server.json").read_text())["app_id"]
-    query = "SELECT sum(id) AS total, reflect('java.lang.System', 'getenv', 'COLOUR') AS colour FROM range(100)"
+    query = (
+        "SELECT sum(id) AS total, reflect('java.lang.System', 'getenv', 'COLOUR') AS colour FROM range(100)"
+    )
     answer = "total,colour\n4950,red\n"
 
     with tunnel(cli, *target, "--idle-timeout", "1h") as up:
-        assert (up.server["run"]["app_id"], up.created, up.port, up.warnings) == (old_id, False, released.port, [])
+        assert (up.server["run"]["app_id"], up.created, up.port, up.warnings) == (
+            old_id,
+            False,
+            released.port,
+            [],
+        )
     assert cli("connect sql --format csv", released.receipt, query).stdout == answer
 
     with tunnel(cli, *target, "--replace") as up:
         assert (up.created, up.port) == (True, released.port)
     assert cli("connect sql --format csv", *target, query).stdout == answer
-    assert "partitions,7" in cli("connect sql --format csv", *target, "SET spark.sql.shuffle.partitions").stdout
+    assert (
+        "partitions,7" in cli("connect sql --format csv", *target, "SET spark.sql.shuffle.partitions").stdout
+    )
     (driver,) = released.get("pods", "-l", "spark-role=driver,team=data")["items"]
     assert old_id not in driver["metadata"]["name"]
     assert driver["spec"]["tolerations"][0]["key"] == "spot"

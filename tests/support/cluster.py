@@ -16,6 +16,8 @@ SCRIPT = ROOT / "sandbox/cluster"
 SMALL = ["--driver-cpu", "100m", "--executors", "1", "--conf", "spark.kubernetes.executor.request.cores=100m"]
 # A driver that no node takes: a real server to the API, at no cost.
 UNPLACED = ["--driver-node-selector", "example.com/pool=none"]
+HOSTNAME = "kubernetes.io/hostname"
+APART = ["--driver-node-selector", f"{HOSTNAME}=node-1", "--executor-node-selector", f"{HOSTNAME}=node-2"]
 
 
 # Tests may replace this process's environment, and the scripts need the real one.
@@ -26,9 +28,9 @@ def run_script(script, *arguments, **variables):
     return subprocess.check_output([script, *arguments], text=True, env=_ENVIRONMENT | variables)
 
 
-def exported(script, **variables):
-    """The variables that `SCRIPT env` prints."""
-    words = shlex.split(run_script(script, "env", **variables))
+def exported(script, command="env", **variables):
+    """The variables that a script's command prints."""
+    words = shlex.split(run_script(script, command, **variables))
     return dict(word.split("=", 1) for word in words if "=" in word)
 
 
@@ -69,6 +71,11 @@ class Cluster:
         )
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout
+
+    def on_node(self, number, *command):
+        """Runs a command among that node's mounts."""
+        parent = (self.home / f"run/node-{number}.pid").read_text().split()[0]
+        run_script("nsenter", "--mount", "--target", run_script("pgrep", "-P", parent).strip(), *command)
 
     def routes(self, host):
         return run_script("ip", "-n", f"sok-{host}", "route")
@@ -119,12 +126,51 @@ class Namespace:
         folder.chmod(0o777)
         common = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
         size = {"storage": "1Gi"}
-        self.create("PersistentVolume", self.name, spec={**common, "capacity": size, "hostPath": {"path": str(folder)}})
-        self.create("PersistentVolumeClaim", name, spec={**common, "volumeName": self.name, "resources": {"requests": size}})
+        self.create(
+            "PersistentVolume",
+            self.name,
+            spec={**common, "capacity": size, "hostPath": {"path": str(folder)}},
+        )
+        self.create(
+            "PersistentVolumeClaim",
+            name,
+            spec={**common, "volumeName": self.name, "resources": {"requests": size}},
+        )
         try:
             yield folder
         finally:
             self.cluster.kubectl("delete", "pv", self.name, "--wait=false")
+
+    @contextlib.contextmanager
+    def disks(self, count=1, mebibytes=None):
+        """Empty volumes on node-1, which belong to root as a cloud's do. Yields their StorageClass."""
+        waiting = {"provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer"}
+        self.create("StorageClass", self.name, api="storage.k8s.io/v1", **waiting)
+        node = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": ["node-1"]}]}
+        names = [f"{self.name}-disk-{number}" for number in range(count)]
+        for name in names:
+            folder = self.cluster.home / "run" / name
+            folder.mkdir()
+            if mebibytes:
+                self.cluster.on_node(
+                    1, "mount", "-t", "tmpfs", "-o", f"size={mebibytes}m,mode=755", "tmpfs", folder
+                )
+            spec = {
+                "accessModes": ["ReadWriteOnce"],
+                "capacity": {"storage": "10Gi"},
+                "storageClassName": self.name,
+                "local": {"path": str(folder)},
+                "nodeAffinity": {"required": {"nodeSelectorTerms": [node]}},
+            }
+            self.create("PersistentVolume", name, spec=spec)
+        try:
+            yield self.name
+        finally:
+            self.cluster.kubectl("delete", "pv", *names, "--wait=false")
+            self.cluster.kubectl("delete", "storageclass", self.name)
+
+    def secret(self, name, **values):
+        self.create("Secret", name, stringData=values)
 
     def driver_pid(self, app_id):
         """The driver's JVM, as this machine sees it."""

@@ -64,8 +64,10 @@ class Lifecycle : public testing::Test {
 
   // Each request with this method whose path holds `part` gets `status`.
   void refuse(const std::string& method, const std::string& part, int status, bool after_acting = false) {
-    cluster->fault = [=, earlier = cluster->fault](const kube::Request& request, const std::function<void()>& act) {
-      if (request.method != method || !contains(request.path, part)) return earlier ? earlier(request, act) : std::nullopt;
+    cluster->fault = [=, earlier = cluster->fault](const kube::Request& request,
+                                                   const std::function<void()>& act) {
+      if (request.method != method || !contains(request.path, part))
+        return earlier ? earlier(request, act) : std::nullopt;
       if (after_acting) act();
       return std::optional(ScriptedCluster::refusal(status, "refused by the test"));
     };
@@ -73,7 +75,8 @@ class Lifecycle : public testing::Test {
 
   const Path state = std::filesystem::temp_directory_path() / ("spark-on-k8s-test-" + random_hex(12));
   ScriptedCluster* cluster = new ScriptedCluster;
-  Cluster connection{std::make_unique<kube::Api>(kube::Config{}, kube::Api::Trace{}, std::unique_ptr<kube::Transport>(cluster))};
+  Cluster connection{std::make_unique<kube::Api>(kube::Config{}, kube::Api::Trace{},
+                                                 std::unique_ptr<kube::Transport>(cluster))};
   server::Progress progress;
   std::list<Call> calls;
 };

@@ -8,11 +8,13 @@
 
 namespace sok::scripted {
 
-// An API server in memory, with Kubernetes' UID preconditions and its collection of owned objects. No pod runs.
+// An API server in memory, with Kubernetes' UID preconditions and its collection of owned objects. No pod
+// runs.
 class ScriptedCluster : public kube::Transport {
  public:
   // Gives a response in place of the cluster's, or nothing. `act` lets the cluster handle the request first.
-  using Fault = std::function<std::optional<kube::Response>(const kube::Request&, const std::function<void()>& act)>;
+  using Fault =
+      std::function<std::optional<kube::Response>(const kube::Request&, const std::function<void()>& act)>;
 
   std::map<std::string, Json> objects;  // by path
   Strings changes;                      // such as "POST pods", in order
@@ -46,14 +48,17 @@ class ScriptedCluster : public kube::Transport {
     const auto [path, query] = cut(request.path + "?", '?').value();
     const Strings steps = split(path, '/');  // "", api, v1, namespaces, NAMESPACE, RESOURCE, NAME
     if (request.on_data) return refusal(403, "streams are not scripted");
-    if (request.method != "GET" && !contains(query, "dryRun")) changes.push_back(request.method + " " + steps.at(5));
-    if (request.method == "POST") return create(path, try_parse_json(request.body), contains(query, "dryRun"));
+    if (request.method != "GET" && !contains(query, "dryRun"))
+      changes.push_back(request.method + " " + steps.at(5));
+    if (request.method == "POST")
+      return create(path, try_parse_json(request.body), contains(query, "dryRun"));
     if (steps.size() == 6) return list(path, query);
     if (!objects.contains(path)) return refusal(404, "not found", steps.back());
     const Json object = objects.at(path);
     if (request.method == "DELETE") {
       const std::string uid = kube::uid_of(object);
-      if (text_at(try_parse_json(request.body), "preconditions/uid") != uid) return refusal(409, "the UID differs");
+      if (text_at(try_parse_json(request.body), "preconditions/uid") != uid)
+        return refusal(409, "the UID differs");
       objects.erase(path);
       std::erase_if(objects, [&](const auto& entry) { return kube::is_owned_by(entry.second, uid); });
     }
@@ -73,7 +78,8 @@ class ScriptedCluster : public kube::Transport {
     Json items = Json::array();
     for (const auto& [path, object] : objects) {
       const bool chosen = !contains(query, "metadata.name") || contains(query, kube::name_of(object));
-      if (path.starts_with(collection + "/") && chosen && !contains(query, "executor")) items.push_back(object);
+      if (path.starts_with(collection + "/") && chosen && !contains(query, "executor"))
+        items.push_back(object);
     }
     return {200, dump({{"kind", "List"}, {"items", items}}), std::nullopt};
   }

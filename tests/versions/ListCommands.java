@@ -19,7 +19,8 @@ public class ListCommands {
       for (JarEntry entry : Collections.list(new JarFile(jar.toFile()).entries())) {
         String name = entry.getName();
         // The Thrift server's classes do not all load, and none of them is a plan.
-        if (!name.startsWith("org/apache/spark/sql/") || !name.endsWith(".class") || name.contains("/thriftserver/")) {
+        if (!name.startsWith("org/apache/spark/sql/") || !name.endsWith(".class")
+            || name.contains("/thriftserver/")) {
           continue;
         }
         Class<?> type = loader.loadClass(name.replace(".class", "").replace('/', '.'));

@@ -10,7 +10,9 @@ MATRIX = [line.split() for line in (Path(__file__).parent / "matrix.txt").read_t
 @pytest.fixture(
     scope="module",
     params=[
-        pytest.param(pair, id=f"spark{pair[0]}-java{pair[1]}", marks=[] if pair == MATRIX[-1] else [pytest.mark.slow])
+        pytest.param(
+            pair, id=f"spark{pair[0]}-java{pair[1]}", marks=[] if pair == MATRIX[-1] else [pytest.mark.slow]
+        )
         for pair in MATRIX
     ],
 )

@@ -1,4 +1,4 @@
-"""The main workflow, the write guard, the idle stop and the SDK on each Spark release, with its own client."""
+"""The main workflow, the write guard, the idle stop and the SDK on each Spark, with its own client."""
 
 import json
 import subprocess

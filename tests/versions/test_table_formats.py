@@ -11,7 +11,7 @@ from support.spark import session, tunnel
 
 pytestmark = pytest.mark.slow
 
-PACKAGES = ["io.delta:delta-spark_4.1_2.13:4.1.0", "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0"]
+PACKAGES = ["io.delta:delta-spark_4.1_2.13:4.4.1", "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0"]
 LOCAL = "local to each pod"
 
 
@@ -30,8 +30,17 @@ def spark(cluster, tmp_path_factory):
     }
     for name, warehouse in (("lost", "/tmp/iceberg"), ("kept", "/data/iceberg")):
         key = f"spark.sql.catalog.{name}"
-        settings |= {key: "org.apache.iceberg.spark.SparkCatalog", f"{key}.type": "hadoop", f"{key}.warehouse": warehouse}
-    options = {"packages": PACKAGES, "spark_conf": settings, "volumes": ["data:/data"], "warehouse": "/data/tables"}
+        settings |= {
+            key: "org.apache.iceberg.spark.SparkCatalog",
+            f"{key}.type": "hadoop",
+            f"{key}.warehouse": warehouse,
+        }
+    options = {
+        "packages": PACKAGES,
+        "spark_conf": settings,
+        "volumes": ["data:/data"],
+        "warehouse": "/data/tables",
+    }
     cli = Cli(tmp_path_factory.mktemp("formats"), cluster.user_kubeconfig)
     (cli.home / "server.yaml").write_text(json.dumps(options))
     with (

@@ -35,7 +35,7 @@ WRITE_NO_ROWS = """
 BECOME_OTHER_COMMANDS = """
     CompoundBody CreateFlowCommand CreateMaterializedViewAsSelect CreateStreamingTable
     CreateStreamingTableAsSelect CreateStreamingTableAutoCdc InsertIntoDataSourceDirCommand LoadData
-""".split()
+"""
 
 
 def test_every_command_is_classified(release):
@@ -45,4 +45,4 @@ def test_every_command_is_classified(release):
     checked = dict(line.split() for line in listing.splitlines())
     assert checked["InsertIntoHadoopFsRelationCommand"] == "true"
     unchecked = {name for name, has in checked.items() if has == "false" and not name.startswith(READ_ONLY)}
-    assert unchecked - {*WRITE_NO_ROWS, *BECOME_OTHER_COMMANDS} == set()
+    assert unchecked - {*WRITE_NO_ROWS.split(), *BECOME_OTHER_COMMANDS.split()} == set()

@@ -19,7 +19,10 @@ def server(release, tmp_path_factory):
     """It has Hive's catalog, a warehouse on the shared /data, and /private on the driver alone."""
     cli = Cli(tmp_path_factory.mktemp("guard"), release.user_kubeconfig)
     with Namespace(release) as namespace, namespace.shared_claim("data") as data:
-        mount = {"name": "spark-kubernetes-driver", "volumeMounts": [{"name": "private", "mountPath": "/private"}]}
+        mount = {
+            "name": "spark-kubernetes-driver",
+            "volumeMounts": [{"name": "private", "mountPath": "/private"}],
+        }
         private = data.with_name(f"{data.name}-private")
         private.mkdir()
         private.chmod(0o777)
@@ -113,7 +116,10 @@ def test_a_models_overwrite_that_is_refused_deletes_nothing(spark, server):
     (server.private / "model").mkdir()
     (server.private / "model").chmod(0o777)
     (server.private / "model/precious").write_text("")
-    with mock.patch.dict(os.environ, SPARK_CONNECT_MODE_ENABLED="1"), mock.patch.object(type(spark)._active_session, "session", spark, create=True):
+    with (
+        mock.patch.dict(os.environ, SPARK_CONNECT_MODE_ENABLED="1"),
+        mock.patch.object(type(spark)._active_session, "session", spark, create=True),
+    ):
         stage = Binarizer(inputCol="a", outputCol="b")
         for model in (stage, Pipeline(stages=[stage])):
             with pytest.raises(Exception, match=LOCAL):

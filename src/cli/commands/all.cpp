@@ -4,12 +4,13 @@ namespace sok::cli {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> kAll = {
-      up_command(),         run_command(),        sql_command(),         down_command(),
-      check_command(),      create_command(),     plan_command(),        wait_command(),
-      status_command(),     logs_command(),       delete_command(),      list_command(),
-      diagnose_command(),   app_delete_command(), prune_command(),       setup_command(),
-      doctor_command(),     image_init_command(), image_check_command(), bridge_command(),
-      completion_command(), candidates_command(), man_command(), reference_command(),
+      up_command(),         run_command(),          sql_command(),       copy_command(),
+      list_files_command(), remove_files_command(), down_command(),      check_command(),
+      create_command(),     plan_command(),         wait_command(),      status_command(),
+      logs_command(),       delete_command(),       list_command(),      diagnose_command(),
+      app_delete_command(), prune_command(),        setup_command(),     doctor_command(),
+      image_init_command(), image_check_command(),  bridge_command(),    completion_command(),
+      candidates_command(), man_command(),          reference_command(),
   };
   return kAll;
 }

@@ -7,6 +7,9 @@ namespace sok::cli {
 Command up_command();
 Command run_command();
 Command sql_command();
+Command copy_command();
+Command list_files_command();
+Command remove_files_command();
 Command down_command();
 Command check_command();
 Command create_command();

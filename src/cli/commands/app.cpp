@@ -11,23 +11,27 @@ Options app_options() {
          cluster_options("10s");
 }
 
-
-operations::AppChoice read_app(const Arguments& args) { return {args.text("--app-id"), args.text("--namespace")}; }
+operations::AppChoice read_app(const Arguments& args) {
+  return {args.text("--app-id"), args.text("--namespace")};
+}
 
 int run_diagnose(Invocation& run) {
   run.document.update({{"app_id", run.args.text("--app-id")}, {"findings", nullptr}});
   const operations::Diagnosis report = operations::diagnose(run.call, read_app(run.args));
   run.document.update(output::to_json(report, run));
-  for (const diagnosis::Finding& finding : report.findings) run.say("{}\n", output::finding_text(finding, run));
-  run.say("{}The server is {}. Pods inspected: {}; events: {}.", report.findings.empty() ? "No fault was found. " : "",
-          name_of(report.status), report.inspected_pods, report.inspected_events);
+  for (const diagnosis::Finding& finding : report.findings)
+    run.say("{}\n", output::finding_text(finding, run));
+  run.say("{}The server is {}. Pods inspected: {}; events: {}.",
+          report.findings.empty() ? "No fault was found. " : "", name_of(report.status),
+          report.inspected_pods, report.inspected_events);
   return 0;
 }
 
 int run_app_delete(Invocation& run) {
   run.document.update({{"app_id", run.args.text("--app-id")}, {"deletion", nullptr}});
   const auto [driver, deletion] = operations::remove_app(run.call, read_app(run.args));
-  run.document.update({{"driver_pod", driver.pod}, {"driver_uid", driver.uid}, {"deletion", output::to_json(deletion)}});
+  run.document.update(
+      {{"driver_pod", driver.pod}, {"driver_uid", driver.uid}, {"deletion", output::to_json(deletion)}});
   run.say("{}: {}.", driver.app_id, deletion.message);
   return 0;
 }

@@ -5,7 +5,8 @@ namespace sok::cli {
 namespace {
 
 int run_check(Invocation& run) {
-  const spark::Profile profile = spark::read_profile(run.args.text("FILE"), run.args.text("--profile", "default"));
+  const spark::Profile profile =
+      spark::read_profile(run.args.text("FILE"), run.args.text("--profile", "default"));
   const std::string endpoint = spark::endpoint_url(profile.address);
   run.document.update({{"endpoint", endpoint}, {"query_ready", false}});
   const operations::ProfileCheck check = operations::check_profile(run.call, profile, read_client(run.args));

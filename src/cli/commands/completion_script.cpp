@@ -1,6 +1,6 @@
 #include "cli/commands/all.h"
-#include "cli/parsing/completion.h"
 #include "cli/invocation.h"
+#include "cli/parsing/completion.h"
 
 namespace sok::cli {
 namespace {

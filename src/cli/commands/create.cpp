@@ -6,16 +6,19 @@ namespace {
 
 void announce(Invocation& run, const operations::Created& created, const Path& receipt) {
   const server::Driver& driver = created.server.driver;
-  run.say("Created {} in namespace {}.\nEndpoint: {}", driver.app_id, driver.namespace_name, created.server.endpoint());
+  run.say("Created {} in namespace {}.\nEndpoint: {}", driver.app_id, driver.namespace_name,
+          created.server.endpoint());
   if (!created.reachable_in_cluster) {
     run.console.note(
         "The in-cluster endpoint refuses connections, because this server is reached by port-forward only. "
         "Create it with --access token or --access open to let pods in.");
   }
   if (receipt.empty()) {
-    run.say("No --receipt-file was given. To use it: {}", run.command_line("connect up --attach " + driver.app_id));
+    run.say("No --receipt-file was given. To use it: {}",
+            run.command_line("connect up --attach " + driver.app_id));
   } else {
-    run.say("It is still starting. Next: {}", run.command_line("connect server wait " + shell_word(receipt.string())));
+    run.say("It is still starting. Next: {}",
+            run.command_line("connect server wait " + shell_word(receipt.string())));
   }
   run.publish();
 }
@@ -29,7 +32,8 @@ int run_create(Invocation& run) {
     announce(run, created, request.receipt);
   } catch (const Failure&) {  // standard output is full or closed, and may have been the only record
     const std::string& app_id = created.server.driver.app_id;
-    run.console.note(phrase("Created {}. To delete it: {}", app_id, run.action({Action::delete_by_id, app_id})));
+    run.console.note(
+        phrase("Created {}. To delete it: {}", app_id, run.action({Action::delete_by_id, app_id})));
     throw;
   }
   return 0;

@@ -23,12 +23,12 @@ int report_checks(Invocation& run, const std::vector<image::Check>& checks) {
   return problems;
 }
 
-
 int run_image_check(Invocation& run) {
   run.console.hide_stages();
   run.console.status("importing packages on an executor");
   const operations::ImageReport report = operations::check_image(
-      run.call, {read_server(run), run.args.text("--requirements"), read_route(run.args), read_client(run.args)});
+      run.call,
+      {read_server(run), run.args.text("--requirements"), read_route(run.args), read_client(run.args)});
   run.document.update({{"image", report.image},
                        {"pins_source", text_or_null(report.pins_source)},
                        {"local_python", text_or_null(report.local_python)}});

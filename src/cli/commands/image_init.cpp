@@ -3,6 +3,7 @@
 #include "image/build_context.h"
 #include "image/minimums.h"
 #include "image/wheels.h"
+#include "plan/connectors.h"
 #include "plan/values.h"
 
 namespace sok::cli {
@@ -72,7 +73,7 @@ Json next_steps(const image::Recipe& recipe, const Path& folder, const std::stri
     steps.push_back({{"purpose", purpose}, {"command", command}});
   };
   if (!recipe.requirements.pins.empty()) {
-    const std::string spark = image::spark_version_in_tag(recipe.spark_image);
+    const std::string spark = plan::spark_version_in_tag(recipe.spark_image);
     const bool known = contains(recipe.spark_image, "apache/spark:") && (spark == "4.0" || spark == "4.1");
     add(fmt::format("Verify the pins{}: this must list them and nothing more",
                     known ? "" : " (put in the image's Python version)"),
@@ -105,14 +106,14 @@ int run_image_init(Invocation& run) {
   for (const auto& pin : recipe.requirements.pins) pins.push_back(pin.text());
   const Json steps = next_steps(recipe, folder, tag);
   run.document.update({{"directory", folder.string()},
-                        {"spark_image", recipe.spark_image},
-                        {"files", files},
-                        {"pins", pins},
-                        {"next_steps", steps},
-                        {"warnings", run.console.warnings()}});
+                       {"spark_image", recipe.spark_image},
+                       {"files", files},
+                       {"pins", pins},
+                       {"next_steps", steps},
+                       {"warnings", run.console.warnings()}});
   run.say("Wrote {}: {} with {} {}pin{}{}.", (folder / "Dockerfile").string(), recipe.spark_image,
-           pins.size(), run.args.has("--requirements") || pins.empty() ? "" : "default ",
-           pins.size() == 1 ? "" : "s", recipe.fast_start ? " and fast start" : "");
+          pins.size(), run.args.has("--requirements") || pins.empty() ? "" : "default ",
+          pins.size() == 1 ? "" : "s", recipe.fast_start ? " and fast start" : "");
   for (const Json& step : steps) run.say("\n# {}\n{}", text_at(step, "purpose"), text_at(step, "command"));
   return 0;
 }

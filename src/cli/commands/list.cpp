@@ -9,11 +9,14 @@ namespace {
 
 Strings holdings_cells(const server::Holdings& held) {
   const diagnosis::ExecutorCounts& counts = held.executors;
-  return {fmt::format("{}/{}", counts.running, std::max(counts.wanted.value_or(0), counts.running + counts.pending)),
-          fmt::format("{:g}", held.cpu), fmt::format("{}Mi", held.memory_mib()), fmt::format("{:.0f}", held.gpus)};
+  return {fmt::format("{}/{}", counts.running,
+                      std::max(counts.wanted.value_or(0), counts.running + counts.pending)),
+          fmt::format("{:g}", held.cpu), fmt::format("{}Mi", held.memory_mib()),
+          fmt::format("{:.0f}", held.gpus)};
 }
 
-std::string servers_table(const std::vector<server::ListedServer>& servers, const operations::ListRequest& request) {
+std::string servers_table(const std::vector<server::ListedServer>& servers,
+                          const operations::ListRequest& request) {
   std::vector<Strings> rows = {{"APP ID", "STATUS", "AGE", "CREATED", "SPARK", "IMAGE"}};
   if (request.with_holdings) rows[0].insert(rows[0].end() - 1, {"EXECUTORS", "CPU", "MEMORY", "GPUS"});
   if (request.all_namespaces) rows[0].insert(rows[0].begin(), "NAMESPACE");
@@ -48,6 +51,14 @@ int run_list(Invocation& run) {
   } else {
     run.write(servers_table(servers, request));
   }
+  run.document["disks"] = Json::array();
+  std::vector<Strings> rows = {{"YOUR DISK", "NAMESPACE", "SIZE", "CLAIM"}};
+  for (const auto& [space, name, disk] : operations::list_disks(run.call, request)) {
+    run.document["disks"].push_back(
+        {{"name", name}, {"namespace", space}, {"claim", disk.claim}, {"size_mib", disk.size_mib}});
+    rows.push_back({name, space, fmt::format("{}Mi", disk.size_mib), disk.claim});
+  }
+  if (rows.size() > 1) run.say("\n{}", trim(format_table(rows)));
   return 0;
 }
 

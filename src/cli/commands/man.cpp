@@ -1,7 +1,7 @@
 #include "base/version.h"
 #include "cli/commands/all.h"
-#include "cli/parsing/help.h"
 #include "cli/invocation.h"
+#include "cli/parsing/help.h"
 
 namespace sok::cli {
 namespace {

@@ -8,8 +8,9 @@ namespace {
 
 int run_reference(Invocation& run) {
   const std::string part = run.args.choice("PART", {"options", "findings", "python"});
-  run.write(part == "options" ? output::options_tables()
-                              : (part == "findings" ? output::findings_table() : output::python_options_module()));
+  run.write(part == "options"
+                ? output::options_tables()
+                : (part == "findings" ? output::findings_table() : output::python_options_module()));
   return 0;
 }
 

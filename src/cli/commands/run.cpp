@@ -37,15 +37,14 @@ Program client_program(const Strings& arguments, const spark::Target& target) {
   return program;
 }
 
-
 int run_client(Invocation& run) {
   const Strings& arguments = run.args.program();
   operations::UpRequest request = read_up_request(run.args);
   if (!run.args.has("--python") && Path(arguments[0]).filename().string().starts_with("python"))
     request.client.program = arguments[0];
   const operations::Connection connection = bring_up(run, request);
-  run.console.note(phrase("{} is ready: {}. Spark UI: {}", run.call.subject.name, connection.readiness.runtime.text(),
-                          connection.link->ui_url()));
+  run.console.note(phrase("{} is ready: {}. Spark UI: {}", run.call.subject.name,
+                          connection.readiness.runtime.text(), connection.link->ui_url()));
   run.publish();
   const pid_t child = spawn(client_program(arguments, connection.link->target()), STDOUT_FILENO);
   run.signals.forward_to(child);
@@ -60,7 +59,8 @@ bool clean_up(Invocation& run) {
   if (!run.args.has("--rm") || !subject.started) {
     if (subject.server) {
       run.console.note(phrase("{} is left{}. {}", subject.name,
-                              run.args.has("--rm") ? ", since this call did not create it" : " as it is", how_to_leave(run)));
+                              run.args.has("--rm") ? ", since this call did not create it" : " as it is",
+                              how_to_leave(run)));
     }
     return true;
   }
@@ -71,7 +71,8 @@ bool clean_up(Invocation& run) {
     run.document["deletion"] = output::to_json(operations::undo(run.call, *subject.started));
     return true;
   } catch (const Failure& failure) {
-    run.console.error(fmt::format("{} may still exist: {}\n{}", subject.name, failure.what(), how_to_leave(run)));
+    run.console.error(
+        fmt::format("{} may still exist: {}\n{}", subject.name, failure.what(), how_to_leave(run)));
     return false;
   }
 }

@@ -24,8 +24,9 @@ operations::Description read_description(const Arguments& args) {
 
 Options server_argument(operations::Purpose purpose) {
   return {{"SERVER", "",
-           purpose == operations::Purpose::use ? "A receipt file, a name given to `connect up`, or an application ID"
-                                               : "A receipt file, or a name given to `connect up`",
+           purpose == operations::Purpose::use
+               ? "A receipt file, a name given to `connect up`, or an application ID"
+               : "A receipt file, or a name given to `connect up`",
            Need::required},
           namespace_option()};
 }
@@ -36,7 +37,8 @@ operations::ServerWord read_server(Invocation& run) {
 }
 
 Option python_option() {
-  return {"--python", "PROGRAM", "The client's Python, to compare with the server (default: the first on PATH)"};
+  return {"--python", "PROGRAM",
+          "The client's Python, to compare with the server (default: the first on PATH)"};
 }
 
 operations::Client read_client(const Arguments& args) { return {.program = args.text("--python")}; }

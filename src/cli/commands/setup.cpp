@@ -8,8 +8,8 @@ namespace {
 
 int run_setup(Invocation& run) {
   const Arguments& args = run.args;
-  const admin::SetupRequest request{args.text("--namespace"), args.text("--service-account"), args.all("--user"),
-                                    args.all("--group")};
+  const admin::SetupRequest request{args.text("--namespace"), args.text("--service-account"),
+                                    args.all("--user"), args.all("--group")};
   run.document["dry_run"] = args.has("--dry-run");
   if (args.has("--dry-run")) {
     run.document["resources"] = operations::preview_namespace(run.call, request);
@@ -19,7 +19,8 @@ int run_setup(Invocation& run) {
   run.document["items"] = nullptr;
   const admin::SetupItems items = operations::set_up_namespace(run.call, request);
   run.document["items"] = output::to_json(items);
-  for (const auto& [kind, name, created] : items) run.say("{} {}: {}", kind, name, created ? "created" : "unchanged");
+  for (const auto& [kind, name, created] : items)
+    run.say("{} {}: {}", kind, name, created ? "created" : "unchanged");
   return 0;
 }
 

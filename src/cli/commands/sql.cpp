@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "cli/commands/all.h"
-#include "cli/terminal/row_format.h"
 #include "cli/commands/server_flags.h"
+#include "cli/terminal/row_format.h"
 #include "cli/terminal/table.h"
 #include "operations/query.h"
 
@@ -80,7 +80,7 @@ class ResultPrinter {
       run_.say("OK");
     } else {
       run_.say("{}({})", format_table(std::move(table_), numeric),
-                cut_off_ ? cut_note : fmt::format("{} row{}", rows_, rows_ == 1 ? "" : "s"));
+               cut_off_ ? cut_note : fmt::format("{} row{}", rows_, rows_ == 1 ? "" : "s"));
     }
   }
 
@@ -135,7 +135,8 @@ Command sql_command() {
           Options{{"QUERY", "", "The statement (default: standard input)"},
                   {"--query-file", "FILE", "Read the statement from this file"},
                   {"--format", "FORMAT",
-                   "table, csv, excel (CSV for spreadsheets), or jsonl (also spelt json) for one object a line (default: table)"},
+                   "table, csv, excel (CSV for spreadsheets), or jsonl (also spelt json) for one object a "
+                   "line (default: table)"},
                   {"--max-rows", "N", "Stop after N rows, and say so (default: 1000 for a table, else all)"},
                   token_option()} +
           cluster_options("60s to connect, and 10m for an outage; a query has no limit"),

@@ -14,20 +14,21 @@ int run_status(Invocation& run) {
 
   const server::Driver& driver = run.call.subject.server.value().driver;
   const std::string message = seen.message.in(run);
-  std::vector<Strings> rows = {
-      {"Server", driver.app_id},
-      {"Namespace", driver.namespace_name},
-      {"Status",
-       seen.status == diagnosis::Status::terminated ? message : fmt::format("{} ({})", name_of(seen.status), message)}};
+  std::vector<Strings> rows = {{"Server", driver.app_id},
+                               {"Namespace", driver.namespace_name},
+                               {"Status", seen.status == diagnosis::Status::terminated
+                                              ? message
+                                              : fmt::format("{} ({})", name_of(seen.status), message)}};
   if (const auto& state = seen.driver) {
-    rows.push_back(
-        {"Created", fmt::format("{} ({} ago)", state->created_at, format_duration(state->age_seconds.value_or(0)))});
+    rows.push_back({"Created", fmt::format("{} ({} ago)", state->created_at,
+                                           format_duration(state->age_seconds.value_or(0)))});
     rows.push_back({"Endpoint", fmt::format("{} (access: {})", seen.endpoint, state->access)});
   }
   if (const auto& counts = seen.executors) {
-    rows.push_back({"Executors", fmt::format("{}{} running, {} pending",
-                                             counts->wanted ? fmt::format("{} wanted, ", *counts->wanted) : "",
-                                             counts->running, counts->pending)});
+    rows.push_back(
+        {"Executors", fmt::format("{}{} running, {} pending",
+                                  counts->wanted ? fmt::format("{} wanted, ", *counts->wanted) : "",
+                                  counts->running, counts->pending)});
   }
   run.say("{}", trim(format_table(rows)));
   return 0;

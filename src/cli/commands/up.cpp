@@ -14,12 +14,12 @@ std::string python_line(const server::Link& link, const std::string& token_varia
       start, link.url(), dump(token_variable));
 }
 
-
 int hold_tunnel(Invocation& run, const operations::Connection& connection) {
   const server::Link& link = *connection.link;
   const std::string& name = run.call.subject.name;
-  run.say("\n{} is ready: {}\n  Connect   {}\n  Spark UI  {}\n\n{}\n", name, connection.readiness.runtime.text(),
-          link.url(), link.ui_url(), python_line(link, run.args.text("--token-env", spark::kDefaultTokenVariable)));
+  run.say("\n{} is ready: {}\n  Connect   {}\n  Spark UI  {}\n\n{}\n", name,
+          connection.readiness.runtime.text(), link.url(), link.ui_url(),
+          python_line(link, run.args.text("--token-env", spark::kDefaultTokenVariable)));
   run.publish();
   run.console.note("Holding the tunnel; Ctrl-C closes it.");
 
@@ -30,7 +30,8 @@ int hold_tunnel(Invocation& run, const operations::Connection& connection) {
   }
   run.console.note(ending.kind == diagnosis::Ending::deleted
                        ? phrase("{} {}, so the tunnel is closed.", name, ending.text())
-                       : phrase("{} {}. To start it again: {}", name, ending.text(), run.command_line("connect up " + name)));
+                       : phrase("{} {}. To start it again: {}", name, ending.text(),
+                                run.command_line("connect up " + name)));
   return 0;
 }
 

@@ -8,7 +8,8 @@ namespace {
 int run_wait(Invocation& run) {
   const Arguments& args = run.args;
   if (args.has("--profile") && !args.has("--profile-file")) fail_usage("--profile needs --profile-file");
-  operations::ConnectRequest request{.server = read_server(run), .route = read_route(args), .client = read_client(args)};
+  operations::ConnectRequest request{
+      .server = read_server(run), .route = read_route(args), .client = read_client(args)};
   if (args.has("--profile-file"))
     request.profile = spark::read_profile(args.text("--profile-file"), args.text("--profile", "default"));
   run.document.update({{"query_ready", false}, {"observation", nullptr}});

@@ -16,6 +16,7 @@ class Console : public server::Progress {
   Console();
 
   void stage(const std::string& name) override;
+  void transfer(const std::string& state) override { status(state); }
   // Shows each finding once.
   void finding(const diagnosis::Finding& finding) override;
   void note(const Message& message) override;

@@ -10,13 +10,15 @@ bool spreadsheet_would_change(std::string_view text, spark::CellKind kind) {
   if (word.empty()) return false;
   const bool formula = contains("=+-@", word.substr(0, 1));
   if (kind == spark::CellKind::number) return word == "-Infinity";
-  if (kind == spark::CellKind::json) return false;  // a negative number, or what starts with a bracket or a quote
+  if (kind == spark::CellKind::json)
+    return false;  // a negative number, or what starts with a bracket or a quote
   const bool numeric = word.find_first_not_of("0123456789.,:/-+eE% ") == std::string_view::npos &&
                        contains("0123456789.", word.substr(0, 1));
   return formula || (kind == spark::CellKind::text && numeric);
 }
 
-void append_row(std::string& out, const spark::Row& row, std::string_view separators, std::string_view line_end) {
+void append_row(std::string& out, const spark::Row& row, std::string_view separators,
+                std::string_view line_end) {
   if (row.size() == 1 && !row[0]) out += "\"\"";  // readers skip a blank line
   for (const auto& cell : row) {
     if (&cell != row.data()) out += ',';

@@ -12,10 +12,11 @@ namespace sok::cli {
 // NULL is an empty field, and the empty string is "". So is a NULL that is alone in its row.
 void append_csv_row(std::string& out, const spark::Row& row);
 
-// CSV in which text that a spreadsheet would run as a formula, or turn into a number or a date, starts with an
-// apostrophe. Without `columns`, every cell is text.
+// CSV in which text that a spreadsheet would run as a formula, or turn into a number or a date, starts with
+// an apostrophe. Without `columns`, every cell is text.
 inline constexpr std::string_view kExcelStart = "\xef\xbb\xbf";
-void append_excel_row(std::string& out, const spark::Row& row, const std::vector<spark::Column>& columns = {});
+void append_excel_row(std::string& out, const spark::Row& row,
+                      const std::vector<spark::Column>& columns = {});
 
 // Numbers keep all their digits.
 void append_json_value(std::string& out, spark::CellKind kind, const std::optional<std::string_view>& cell);

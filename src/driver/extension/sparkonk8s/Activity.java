@@ -26,10 +26,12 @@ final class Activity {
     }
     // Spark's timestamps are only compared with their earlier selves, so their clock does not matter.
     Object sessions = get(Spark.connect(), "sessionManager");
-    long latest = Math.max(lastAccess(get(sessions, "listActiveSessions")), lastAccess(get(sessions, "listClosedSessions")));
+    long latest = Math.max(
+        lastAccess(get(sessions, "listActiveSessions")), lastAccess(get(sessions, "listClosedSessions")));
     boolean called = latest != latestCall;
     latestCall = latest;
-    return called || Spark.executions().stream().anyMatch(Activity::isRunning) || hasStreamOrJob() || isServingCall();
+    return called || Spark.executions().stream().anyMatch(Activity::isRunning) || hasStreamOrJob()
+        || isServingCall();
   }
 
   /** Whether it is still computing, or a client is reading its result. */
@@ -39,18 +41,23 @@ final class Activity {
       return true;
     }
     synchronized (execution) {
-      return Reflect.elements(Reflect.field(execution, "grpcResponseSenders")).stream().anyMatch(Activity::hasReader);
+      return Reflect.elements(Reflect.field(execution, "grpcResponseSenders"))
+          .stream()
+          .anyMatch(Activity::hasReader);
     }
   }
 
   /** A sender whose client has gone waits for two more minutes. */
   private static boolean hasReader(Object sender) {
-    String observer = sender.getClass().getName().replace('.', '$') + "$$grpcObserver";
-    return !(boolean) get(Reflect.field(sender, observer, "grpcObserver"), "isCancelled");
+    return !(boolean) get(Reflect.field(sender, "grpcObserver"), "isCancelled");
   }
 
   private static long lastAccess(Object sessions) {
-    return Reflect.elements(sessions).stream().mapToLong(each -> (long) get(each, "lastAccessTimeMs")).max().orElse(0);
+    return Reflect.elements(sessions)
+        .stream()
+        .mapToLong(each -> (long) get(each, "lastAccessTimeMs"))
+        .max()
+        .orElse(0);
   }
 
   private static boolean hasStreamOrJob() {

@@ -32,7 +32,7 @@ final class CatalogWrites {
   static void insertIntoHiveDirectory(Locations locations, Object command) {
     URI directory = (URI) Locations.stored(command);
     if ((boolean) get(command, "isLocal") && directory.getScheme() == null) {
-      locations.destinations.requireShared(Locations.absolute(directory.getPath()));
+      locations.destinations.requireShared("file", Locations.absolute(directory.getPath()));
     } else {
       locations.requireShared(directory);
     }
@@ -62,7 +62,8 @@ final class CatalogWrites {
   }
 
   static void createTableLike(Locations locations, Object command) {
-    checkEmptyTable(locations, get(command, "targetTable"), orNull(get(command, "fileFormat", "locationUri")));
+    checkEmptyTable(
+        locations, get(command, "targetTable"), orNull(get(command, "fileFormat", "locationUri")));
   }
 
   /** A source such as JDBC ignores the location, so only one that was given is checked this early. */
@@ -70,6 +71,7 @@ final class CatalogWrites {
     Object table = get(command, "table");
     if (!locations.exists(get(table, "identifier"))) {
       ConnectorWrites.checkPathOption(locations, Locations.stored(table));
+      checkForLeftovers(locations, get(table, "identifier"), Locations.stored(table));
     }
   }
 
@@ -78,6 +80,7 @@ final class CatalogWrites {
     Object table = get(command, "tableDesc");
     if (!locations.exists(get(table, "identifier"))) {
       locations.requireShared(locations.ofNewTable(get(table, "identifier"), Locations.stored(table)));
+      checkForLeftovers(locations, get(table, "identifier"), Locations.stored(table));
     }
   }
 
@@ -105,7 +108,14 @@ final class CatalogWrites {
   /** Creating a table writes no data, and one over local files may be meant for reading. */
   private static void checkEmptyTable(Locations locations, Object identifier, Object location) {
     if (!locations.exists(identifier)) {
-      locations.ifLocal(locations.ofNewTable(identifier, location), locations.destinations::requireWarehouse);
+      locations.check(locations.ofNewTable(identifier, location), locations.destinations::requireWarehouse);
+      checkForLeftovers(locations, identifier, location);
+    }
+  }
+
+  private static void checkForLeftovers(Locations locations, Object identifier, Object givenLocation) {
+    if (givenLocation == null) {
+      Leftovers.checkNewManagedTable(locations, identifier);
     }
   }
 
@@ -116,9 +126,11 @@ final class CatalogWrites {
         || !locations.exists(identifier)) {
       return;
     }
-    Object spec = call(Reflect.singleton("org.apache.spark.sql.util.PartitioningUtils"), "normalizePartitionSpec",
-        given, get(table, "partitionSchema"), identifier.toString(), locations.resolver());
-    for (Object partition : Reflect.elements(call(locations.catalog(), "listPartitions", identifier, Reflect.option(spec)))) {
+    Object spec =
+        call(Reflect.singleton("org.apache.spark.sql.util.PartitioningUtils"), "normalizePartitionSpec",
+            given, get(table, "partitionSchema"), identifier.toString(), locations.resolver());
+    for (Object partition :
+        Reflect.elements(call(locations.catalog(), "listPartitions", identifier, Reflect.option(spec)))) {
       locations.requireShared(Locations.stored(partition));
     }
   }

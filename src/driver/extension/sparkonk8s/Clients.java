@@ -25,12 +25,16 @@ final class Clients {
 
   static void noteRequest(Object key, String holder, InetSocketAddress address, int bytes) {
     BY_SESSION_KEY.compute(key,
-        (unused, old) -> new Client(holder, address, bytes + (old == null ? 0 : old.bytesSent), System.nanoTime(), false));
+        (unused, old)
+            -> new Client(
+                holder, address, bytes + (old == null ? 0 : old.bytesSent), System.nanoTime(), false));
   }
 
   static void noteDeath(String holder) {
-    BY_SESSION_KEY.replaceAll(
-        (key, old) -> holder.equals(old.holder) ? new Client(holder, old.address, old.bytesSent, old.lastNanos, true) : old);
+    BY_SESSION_KEY.replaceAll((key, old)
+                                  -> holder.equals(old.holder)
+            ? new Client(holder, old.address, old.bytesSent, old.lastNanos, true)
+            : old);
   }
 
   /** Null for a session that has made no call of its own yet, such as a new clone. */
@@ -48,7 +52,8 @@ final class Clients {
     Set<Object> keys = new HashSet<>();
     sessionHolders.forEach(each -> keys.add(get(each, "key")));
     long longAgo = System.nanoTime() - TimeUnit.MINUTES.toNanos(1);
-    BY_SESSION_KEY.entrySet().removeIf(entry -> !keys.contains(entry.getKey()) && entry.getValue().lastNanos - longAgo < 0);
+    BY_SESSION_KEY.entrySet().removeIf(
+        entry -> !keys.contains(entry.getKey()) && entry.getValue().lastNanos - longAgo < 0);
   }
 
   /** The ports from which clients are connected to `port` now. */

@@ -13,7 +13,8 @@ final class ConnectorWrites {
   /** Spark's own property, then those with which an Iceberg table keeps its files elsewhere. */
   private static final List<String> LOCATION_PROPERTIES = List.of("location", "write.data.path",
       "write.metadata.path", "write.folder-storage.path", "write.object-storage.path");
-  private static final Set<String> SINKS_THAT_END_WITH_THE_SERVER = Set.of("MemorySink", "ConsoleTable$", "NoopTable$");
+  private static final Set<String> SINKS_THAT_END_WITH_THE_SERVER =
+      Set.of("MemorySink", "ConsoleTable$", "NoopTable$");
 
   private ConnectorWrites() {}
 
@@ -45,7 +46,9 @@ final class ConnectorWrites {
     checkRelation(locations, get(command, "originalTable"));
   }
 
-  /** Most catalogs then issue an append, which is checked with the location that they chose. Delta does not. */
+  /**
+   * Most catalogs then issue an append, which is checked with the location that they chose. Delta does not.
+   */
   static void createAsSelect(Locations locations, Object command) {
     Object location = orNull(get(command, "tableSpec", "location"));
     Object name = get(command, "tableName");
@@ -76,13 +79,15 @@ final class ConnectorWrites {
     }
     // Spark makes a temporary checkpoint only for a stream that asked for none, and so starts afresh anyway.
     if (!(boolean) get(command, "deleteCheckpointOnStop")) {
-      locations.ifLocal(get(command, "resolvedCheckpointLocation"), locations.destinations::requireLastingCheckpoint);
+      locations.check(
+          get(command, "resolvedCheckpointLocation"), locations.destinations::requireLastingCheckpoint);
     }
   }
 
   static boolean isDeltaCommand(Object node) {
     String name = node.getClass().getSimpleName();
-    return isDelta(node) && name.endsWith("Command") && !name.startsWith("Describe") && !name.startsWith("Show");
+    return isDelta(node) && name.endsWith("Command") && !name.startsWith("Describe")
+        && !name.startsWith("Show");
   }
 
   /** Delta's commands differ from release to release, but each holds its target in one of these types. */
@@ -100,29 +105,29 @@ final class ConnectorWrites {
 
   /** Connectors also use `path` for the names of tables and indexes, so only an absolute path counts. */
   static void checkPathOption(Locations locations, Object path) {
-    if (path != null && (path.toString().startsWith("/") || path.toString().startsWith("file:"))) {
+    if (path != null && path.toString().matches("(?is)(/|file:|scratch:|disk:).*")) {
       locations.requireShared(path);
     }
   }
 
   private static void checkRelation(Locations locations, Object plan) {
     for (Object leaf : Reflect.elements(get(plan, "collectLeaves"))) {
-      if (leaf.getClass().getSimpleName().equals("DataSourceV2Relation")
-          && !get(leaf, "table").getClass().getSimpleName().equals("NoopTable$")) {
-        checkPathOption(locations, call(get(leaf, "options"), "get", "path"));
-        checkTable(locations, get(leaf, "table"));
+            if (leaf.getClass().getSimpleName().equals("DataSourceV2Relation")
+                && !get(leaf, "table").getClass().getSimpleName().equals("NoopTable$")) {
+              checkPathOption(locations, call(get(leaf, "options"), "get", "path"));
+              checkTable(locations, get(leaf, "table"));
+            }
+          }
+      }
+
+      private static void checkTable(Locations locations, Object table) {
+        if (get(table, "properties") instanceof Map<?, ?> properties) {
+          LOCATION_PROPERTIES.forEach(key -> locations.requireShared(properties.get(key)));
+        }
+      }
+
+      private static boolean isDelta(Object object) {
+        String name = object.getClass().getName();
+        return name.startsWith("org.apache.spark.sql.delta.") || name.startsWith("io.delta.");
       }
     }
-  }
-
-  private static void checkTable(Locations locations, Object table) {
-    if (get(table, "properties") instanceof Map<?, ?> properties) {
-      LOCATION_PROPERTIES.forEach(key -> locations.requireShared(properties.get(key)));
-    }
-  }
-
-  private static boolean isDelta(Object object) {
-    String name = object.getClass().getName();
-    return name.startsWith("org.apache.spark.sql.delta.") || name.startsWith("io.delta.");
-  }
-}

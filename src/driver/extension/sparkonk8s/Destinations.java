@@ -1,11 +1,12 @@
 package sparkonk8s;
 
+import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 
-/** Decides which paths of a pod's own file system a session may write. */
+/** Decides which paths within the server a session may write. */
 final class Destinations {
   @SuppressWarnings("serial")
   static final class Refusal extends IllegalArgumentException {
@@ -18,7 +19,8 @@ final class Destinations {
 
   /** The value of spark.sql.warehouse.dir on a server that was given no warehouse. */
   private static final String NO_WAREHOUSE = "/proc/set-spark.sql.warehouse.dir";
-  private static final String SHARED_PATHS = System.getenv().getOrDefault("SPARK_ON_K8S_SHARED_PATHS", "");
+  private static final String ON_THEIR_WAY_TO_A_NOTEBOOK = "/downloads";
+  static final String SHARED_PATHS = System.getenv().getOrDefault("SPARK_ON_K8S_SHARED_PATHS", "");
 
   private final Object session;
 
@@ -26,30 +28,60 @@ final class Destinations {
     this.session = session;
   }
 
-  void requireWarehouse(String path) {
-    if (isUnder(path, NO_WAREHOUSE)) {
-      throw new Refusal("This server has no warehouse, so it cannot store a managed table: spark.sql.warehouse.dir "
-          + "is not set. Create the server with " + option("--warehouse", "warehouse=") + ", naming "
-          + sharedPlaces() + "; or give the table a location there; or use a temporary view.");
+  void requireWarehouse(String scheme, String path) {
+    if (scheme.equals("file") && isUnder(path, NO_WAREHOUSE)) {
+      throw new Refusal(
+          "This server has no place for tables: spark.sql.warehouse.dir is not set. Create it with " + disk()
+          + ", which keeps them, or with " + option("--warehouse", "warehouse=") + " naming " + sharedPlaces()
+          + "; or use a temporary view.");
     }
   }
 
-  void requireShared(String path) {
-    requireWarehouse(path);
-    if (!isAllowed(path)) {
+  void requireShared(String scheme, String path) {
+    requireWarehouse(scheme, path);
+    if (scheme.equals("disk")) {
+      requireDiskWithRoom();
+    } else if (scheme.equals("scratch") && !isUnder(path, ON_THEIR_WAY_TO_A_NOTEBOOK)) {
+      throw new Refusal("Refusing to write to scratch:" + path + ": it ends with the server. Write to "
+          + lastingPlaces() + ".");
+    } else if (scheme.equals("file") && !isAllowed(path)) {
       throw new Refusal("Refusing to write to file:" + path
           + ": that path is local to each pod, so the data would be scattered over the executors and lost. Write to "
-          + sharedPlaces() + ", or create the server with " + option("--allow-local-writes", "allow_local_writes=True") + ".");
+          + lastingPlaces() + ", or create the server with "
+          + option("--allow-local-writes", "allow_local_writes=True") + ".");
     }
   }
 
   /** A sink that is written to again from a new checkpoint skips rows, or gets them twice. */
-  void requireLastingCheckpoint(String path) {
-    if (!isAllowed(path)) {
-      throw new Refusal("Refusing the checkpoint at file:" + path
-          + ": that path is local to each pod and ends with the server, while the stream's output lasts, so "
-          + "the next run would drop or repeat rows. Point checkpointLocation to " + sharedPlaces() + ".");
+  void requireLastingCheckpoint(String scheme, String path) {
+    if (scheme.equals("disk")) {
+      requireDiskWithRoom();
+    } else if (scheme.equals("scratch") || !isAllowed(path)) {
+      throw new Refusal("Refusing the checkpoint at " + scheme + ":" + path
+          + ": that path is local to each pod and ends with the server, while the stream's output lasts, so the next run "
+          + "would drop or repeat rows. A stream cannot use the notebook's files either. Point checkpointLocation to "
+          + lastingPlaces() + ".");
     }
+  }
+
+  /** Checked here too, since an overwrite deletes the old data before it writes. */
+  private void requireDiskWithRoom() {
+    if (Store.DISK == null) {
+      throw new Refusal("This server has no disk. Create it with " + disk() + ".");
+    }
+    try {
+      Store.requireRoom(Store.DISK);
+    } catch (IOException e) {
+      throw new Refusal(e.getMessage());
+    }
+  }
+
+  private String disk() {
+    return option("--disk 20g", "disk=\"20g\"");
+  }
+
+  private String lastingPlaces() {
+    return "disk:/PATH" + (Store.DISK == null ? " on a server with " + disk() : "") + ", " + sharedPlaces();
   }
 
   private String sharedPlaces() {

@@ -37,7 +37,8 @@ public final class ExecutorPacing implements KubernetesFeatureConfigStep {
       }
       Object backend = get(Spark.context(), "schedulerBackend");
       pause(Math.max(afterRefusal(backend), afterCrashes(backend)));
-      previousPod = Long.valueOf((String) call(get(pod, "pod", "getMetadata", "getLabels"), "get", "spark-exec-id"));
+      previousPod =
+          Long.valueOf((String) call(get(pod, "pod", "getMetadata", "getLabels"), "get", "spark-exec-id"));
     } catch (Reflect.Mismatch e) {
       pause(FIRST_PAUSE_MILLIS); // Executors matter more than their pace.
     }
@@ -47,7 +48,8 @@ public final class ExecutorPacing implements KubernetesFeatureConfigStep {
 
   private static long afterRefusal(Object backend) {
     boolean refused = previousPod != null
-        && !(boolean) call(field(field(backend, "podAllocator"), "newlyCreatedExecutors"), "contains", previousPod)
+        && !(boolean) call(
+            field(field(backend, "podAllocator"), "newlyCreatedExecutors"), "contains", previousPod)
         && !(boolean) call(Spark.executorPods(), "contains", previousPod);
     refusals = refused ? refusals + 1 : 0;
     return backOff(refusals, LONGEST_REFUSAL_PAUSE_MILLIS);
@@ -64,7 +66,8 @@ public final class ExecutorPacing implements KubernetesFeatureConfigStep {
     launchedTasks = tasks;
     if (fruitlessRounds >= MOST_FRUITLESS_ROUNDS && tasks == 0
         && (boolean) get(backend, "getExecutorIds", "isEmpty")) {
-      Extension.stopDriver("no executor could start, in " + crashed + " tries", SPARKS_EXIT_CODE_FOR_FAILED_EXECUTORS);
+      Extension.stopDriver(
+          "no executor could start, in " + crashed + " tries", SPARKS_EXIT_CODE_FOR_FAILED_EXECUTORS);
     }
     return newCrashes ? backOff(fruitlessRounds, LONGEST_CRASH_PAUSE_MILLIS) : 0;
   }

@@ -36,10 +36,12 @@ public final class Extension implements SparkSessionExtensionsProvider {
 
   private static void start() {
     try {
-      repeat("hand executors the RPC secret", 0, new SecretHandover(Integer.parseInt(System.getenv("SPARK_ON_K8S_HANDOVER_PORT")))::serveOne);
+      repeat("serve executors and files", 0, new DriverPort()::acceptOne);
+      Catalog.configure();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    Spark.checkpointIfNowhereElse("scratch:/checkpoints");
     Spark.register("spark.kubernetes.executor.pod.featureSteps", ExecutorPacing.class);
     Spark.register("spark.connect.grpc.interceptor.classes", RequestWatch.class);
     repeat("show that the driver answers", 3000, new Heartbeat()::run);

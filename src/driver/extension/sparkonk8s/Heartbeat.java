@@ -55,7 +55,8 @@ final class Heartbeat {
 
   private static void greetConnect() throws IOException {
     InetSocketAddress bound = Spark.connectAddress();
-    InetAddress host = bound.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bound.getAddress();
+    InetAddress host =
+        bound.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bound.getAddress();
     try (Socket socket = new Socket()) {
       socket.connect(new InetSocketAddress(host, bound.getPort()), PATIENCE_MILLIS);
       socket.setSoTimeout(PATIENCE_MILLIS);

@@ -79,6 +79,14 @@ final class Reflect {
     return constant(name + "$", "MODULE$");
   }
 
+  static Object make(String type, Class<?> parameter, Object argument) {
+    try {
+      return load(type).getConstructor(parameter).newInstance(argument);
+    } catch (ReflectiveOperationException e) {
+      throw new Mismatch(e);
+    }
+  }
+
   static Object constant(String type, String name) {
     try {
       return load(type).getField(name).get(null);

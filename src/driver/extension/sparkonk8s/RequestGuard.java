@@ -11,7 +11,8 @@ final class RequestGuard {
   private RequestGuard() {}
 
   static void check(Object request) {
-    if (Destinations.LOCAL_WRITES_ALLOWED || !request.getClass().getSimpleName().equals("ExecutePlanRequest")) {
+    if (Destinations.LOCAL_WRITES_ALLOWED
+        || !request.getClass().getSimpleName().equals("ExecutePlanRequest")) {
       return;
     }
     WriteGuard.failClosed(() -> {

@@ -15,7 +15,9 @@ import org.sparkproject.connect.grpc.ServerInterceptor;
 /** Sees each Connect request before Spark does. A message arrives only once its call is authenticated. */
 public final class RequestWatch implements ServerInterceptor {
   private static final String GRPC = "org.sparkproject.connect.grpc.";
-  /** The SDK names its process with the first, and its tunnel reports that process's death with the second. */
+  /**
+   * The SDK names its process with the first, and its tunnel reports that process's death with the second.
+   */
   private final Object holderHeader = header("spark-on-k8s-holder");
   private final Object goneHeader = header("spark-on-k8s-holder-gone");
   private final Object remoteAddress = constant(GRPC + "Grpc", "TRANSPORT_ATTR_REMOTE_ADDR");
@@ -23,7 +25,7 @@ public final class RequestWatch implements ServerInterceptor {
   @Override
   public ServerCall.Listener interceptCall(ServerCall rpc, Metadata headers, ServerCallHandler next) {
     return new SimpleForwardingServerCallListener(next.startCall(rpc, headers)) {
-      private boolean refused;
+      private boolean answered;
 
       @Override
       public void onMessage(Object request) {
@@ -31,8 +33,14 @@ public final class RequestWatch implements ServerInterceptor {
         try {
           RequestGuard.check(request);
         } catch (Destinations.Refusal refusal) {
-          refused = true;
+          answered = true;
           close(rpc, refusal);
+          return;
+        }
+        Object storageKey = StorageKey.answer(request);
+        if (storageKey != null) {
+          answered = true;
+          reply(rpc, storageKey);
           return;
         }
         super.onMessage(request);
@@ -40,7 +48,7 @@ public final class RequestWatch implements ServerInterceptor {
 
       @Override
       public void onHalfClose() {
-        if (!refused) {
+        if (!answered) {
           super.onHalfClose();
         }
       }
@@ -60,6 +68,12 @@ public final class RequestWatch implements ServerInterceptor {
     }
   }
 
+  private static void reply(ServerCall rpc, Object response) {
+    call(rpc, "sendHeaders", new Metadata());
+    call(rpc, "sendMessage", response);
+    call(rpc, "close", constant(GRPC + "Status", "OK"), new Metadata());
+  }
+
   /** In the form of Spark's own errors, so that clients raise it as one. */
   private static void close(ServerCall rpc, Throwable refusal) {
     Object status = call(Reflect.singleton("org.apache.spark.sql.connect.utils.ErrorUtils"),
@@ -69,6 +83,7 @@ public final class RequestWatch implements ServerInterceptor {
   }
 
   private static Object header(String name) {
-    return callStatic(GRPC + "Metadata$Key", "of", name, constant(GRPC + "Metadata", "ASCII_STRING_MARSHALLER"));
+    return callStatic(
+        GRPC + "Metadata$Key", "of", name, constant(GRPC + "Metadata", "ASCII_STRING_MARSHALLER"));
   }
 }

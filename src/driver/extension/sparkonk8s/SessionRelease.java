@@ -32,12 +32,14 @@ final class SessionRelease {
     List<Object> sessions = Spark.sessions();
     Clients.forgetAllBut(sessions);
     List<Object> executions = Spark.executions();
-    Set<Integer> connected = heapShare() > CROWDED ? Clients.connectedPorts(Spark.connectAddress().getPort()) : null;
+    Set<Integer> connected =
+        heapShare() > CROWDED ? Clients.connectedPorts(Spark.connectAddress().getPort()) : null;
     List<Candidate> away = new ArrayList<>();
     for (Object session : sessions) {
       Clients.Client client = Clients.of(session);
       List<Object> own = executions.stream().filter(each -> get(each, "sessionHolder") == session).toList();
-      boolean absent = client != null && (client.dead() || connected != null && !connected.contains(client.address().getPort()));
+      boolean absent = client != null
+          && (client.dead() || connected != null && !connected.contains(client.address().getPort()));
       if (!absent || own.stream().anyMatch(Activity::isRunning) || hasStream(session)) {
         continue;
       }
@@ -46,10 +48,11 @@ final class SessionRelease {
       } else {
         // An execution that is left holds a result which nobody collected.
         boolean large = client.bytesSent() >= LARGE_BYTES || !own.isEmpty();
-        away.add(new Candidate(session, large && client.holder() == null ? CROWDED : NEARLY_FULL, client.bytesSent()));
+        away.add(new Candidate(
+            session, large && client.holder() == null ? CROWDED : NEARLY_FULL, client.bytesSent()));
       }
     }
-    away.sort(Comparator.comparingDouble(Candidate::limit).thenComparingLong(each -> -each.bytes));
+    away.sort(Comparator.comparingDouble(Candidate::limit).thenComparingLong(each -> - each.bytes));
     makeRoom(away);
   }
 

@@ -61,6 +61,22 @@ final class Spark {
     call(settings(), "set", key, value);
   }
 
+  static void setForHadoop(String key, String value) {
+    call(get(context(), "hadoopConfiguration"), "set", key, value);
+  }
+
+  static boolean defaultFileSystemIsLocal() {
+    return ((String) call(get(context(), "hadoopConfiguration"), "getTrimmed", "fs.defaultFS"))
+        .startsWith("file:");
+  }
+
+  /** Spark's own setter would open the file system, which start-up should not wait for. */
+  static void checkpointIfNowhereElse(String folder) {
+    if (orNull(get(context(), "getCheckpointDir")) == null) {
+      call(context(), "checkpointDir_$eq", Reflect.option(folder));
+    }
+  }
+
   /** Adds to a list of classes, and keeps the user's. */
   static void register(String key, Class<?> type) {
     String others = setting(key);

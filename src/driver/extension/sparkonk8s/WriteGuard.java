@@ -27,19 +27,15 @@ final class WriteGuard implements Function1<Object, Object> {
       entry("AlterTableRenamePartitionCommand", CatalogWrites::renamePartition),
       entry("SaveIntoDataSourceCommand", ConnectorWrites::save),
       entry("InsertIntoDataSourceCommand", ConnectorWrites::insert),
-      entry("AppendData", ConnectorWrites::write),
-      entry("OverwriteByExpression", ConnectorWrites::write),
+      entry("AppendData", ConnectorWrites::write), entry("OverwriteByExpression", ConnectorWrites::write),
       entry("OverwritePartitionsDynamic", ConnectorWrites::write),
-      entry("InsertOnlyMerge", ConnectorWrites::write),
-      entry("DeleteFromTable", ConnectorWrites::write),
+      entry("InsertOnlyMerge", ConnectorWrites::write), entry("DeleteFromTable", ConnectorWrites::write),
       entry("DeleteFromTableWithFilters", ConnectorWrites::write),
-      entry("UpdateTable", ConnectorWrites::write),
-      entry("MergeIntoTable", ConnectorWrites::merge),
-      entry("ReplaceData", ConnectorWrites::rewriteRows),
-      entry("WriteDelta", ConnectorWrites::rewriteRows),
+      entry("UpdateTable", ConnectorWrites::write), entry("MergeIntoTable", ConnectorWrites::merge),
+      entry("ReplaceData", ConnectorWrites::rewriteRows), entry("WriteDelta", ConnectorWrites::rewriteRows),
       entry("CreateTableAsSelect", ConnectorWrites::createAsSelect),
       entry("ReplaceTableAsSelect", ConnectorWrites::createAsSelect),
-      entry("WriteToStream", ConnectorWrites::stream));
+      entry("LogicalRelation", Leftovers::checkRead), entry("WriteToStream", ConnectorWrites::stream));
 
   private final Locations locations;
 

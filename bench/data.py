@@ -1,0 +1,114 @@
+"""The server's own storage beside `kubectl cp` and beside a volume that both nodes mount."""
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from pyspark.sql.connect.session import SparkSession
+
+from harness import BINARY, Row, new_namespace, output, up
+
+# Eight random longs a row do not compress, so this many rows are 1 GB of Parquet.
+ROWS = 15_625_000
+NODE = "kubernetes.io/hostname=node-"
+
+
+@contextlib.contextmanager
+def claim(namespace: str, name: str) -> Iterator[str]:
+    """On a folder of this machine, which no network slows down."""
+    folder = Path(os.environ["SANDBOX_HOME"], "run", f"{namespace}-{name}")
+    folder.mkdir()
+    folder.chmod(0o777)
+    size = {"storage": "10Gi"}
+    common = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
+    for kind, called, spec in (
+        ("PersistentVolume", folder.name, {"capacity": size, "hostPath": {"path": str(folder)}}),
+        ("PersistentVolumeClaim", name, {"volumeName": folder.name, "resources": {"requests": size}}),
+    ):
+        manifest = {"apiVersion": "v1", "kind": kind, "metadata": {"name": called}, "spec": common | spec}
+        output("kubectl", "-n", namespace, "create", "-f", "-", stdin=json.dumps(manifest))
+    try:
+        yield name
+    finally:
+        output("kubectl", "delete", "pv", folder.name, "--wait=false")
+        shutil.rmtree(folder)
+
+
+def seconds_and_megabytes(*command: object) -> tuple[float, float]:
+    with tempfile.NamedTemporaryFile("r") as report:
+        output("/usr/bin/time", "-f", "%e %M", "-o", report.name, *command)
+        seconds, kibibytes = map(float, report.read().split())
+    return seconds, kibibytes * 1024 / 1e6
+
+
+def write_and_read(spark: SparkSession, path: str) -> float:
+    start = time.perf_counter()
+    columns = [f"xxhash64(id, {column}) AS c{column}" for column in range(8)]
+    spark.range(0, ROWS, 1, 8).selectExpr(*columns).write.mode("overwrite").parquet(path)
+    assert spark.read.parquet(path).selectExpr("count(*)", "max(hash(*))").collect()[0][0] == ROWS
+    return time.perf_counter() - start
+
+
+def make_files(home: Path) -> None:
+    with (home / "large").open("wb") as large:
+        for _ in range(1000):
+            large.write(os.urandom(1_000_000))
+    for count in (1000, 10_000):
+        (home / str(count)).mkdir()
+        for number in range(count):
+            (home / str(count) / f"{number}.json").write_bytes(os.urandom(1000))
+
+
+def measure(rounds: int) -> list[Row]:
+    seen: dict[str, list[float]] = defaultdict(list)
+    options = ["--image", os.environ["SANDBOX_PLAIN_IMAGE"], "--executors", "1"]
+    options += ["--driver-node-selector", f"{NODE}1", "--executor-node-selector", f"{NODE}2"]
+    with (
+        tempfile.TemporaryDirectory() as home,
+        new_namespace() as namespace,
+        claim(namespace, "disk") as disk,
+        claim(namespace, "volume") as volume,
+        up(namespace, *options, "--disk-claim", disk, "--volume", f"{volume}:/data") as (_, document),
+    ):
+        make_files(Path(home))
+        driver = document["server"]["run"]["driver_pod"]
+        server = ["spark-connect", "-n", namespace]
+
+        def upload(name: str) -> tuple[float, float]:
+            cost = seconds_and_megabytes(BINARY, "connect", "cp", *server, Path(home, name), "scratch:/copy")
+            output(BINARY, "connect", "rm", "--recursive", *server, "scratch:/copy")
+            return cost
+
+        spark = SparkSession.builder.remote(document["url"]).create()
+        write_and_read(spark, "/data/table")  # so that neither side pays for the JVMs' warming up
+        for _round in range(rounds):
+            seconds, megabytes = upload("large")
+            seen["upload"].append(seconds)
+            seen["memory"].append(megabytes)
+            kubectl_cp = [
+                "kubectl",
+                "-n",
+                namespace,
+                "cp",
+                f"{home}/large",
+                f"{driver}:/var/spark-on-k8s/copy",
+            ]
+            seen["kubectl"].append(seconds_and_megabytes(*kubectl_cp)[0])
+            output("kubectl", "-n", namespace, "exec", driver, "--", "rm", "/var/spark-on-k8s/copy")
+            for count in ("1000", "10000"):
+                seen[count].append(upload(count)[0])
+            for place in ("disk:", "/data"):
+                seen[place].append(write_and_read(spark, f"{place}/table"))
+        spark.stop()
+    return [
+        Row("Upload, 1 GB", "s", seen["upload"], seen["kubectl"], 1.2),
+        Row("- memory", "MB", seen["memory"], most_value=100),
+        Row("Upload, 10,000 small files against 1,000", "s", seen["10000"], seen["1000"], 10),
+        Row("Write and read 1 GB of Parquet on the disk", "s", seen["disk:"], seen["/data"], 1.5),
+    ]

@@ -1,0 +1,4 @@
+package org.apache.hadoop.conf;
+
+/** Compile-time stand-in. */
+public class Configuration {}

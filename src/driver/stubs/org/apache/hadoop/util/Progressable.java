@@ -1,0 +1,4 @@
+package org.apache.hadoop.util;
+
+/** Compile-time stand-in. */
+public interface Progressable {}

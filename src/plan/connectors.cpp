@@ -1,0 +1,171 @@
+#include "plan/connectors.h"
+
+#include <algorithm>
+#include <regex>
+
+#include "base/error.h"
+
+namespace sok::plan {
+namespace {
+
+// An empty version means that no release fits.
+struct Releases {
+  std::string hadoop;
+  std::string delta;
+  std::string iceberg;
+  bool delta_over_connect = false;  // that release comes with the plugin which `DeltaTable` talks to
+};
+
+const std::map<std::string, Releases> kBySpark = {{"4.0", {"3.4.1", "4.4.1", "1.12.0"}},
+                                                  {"4.1", {"3.4.2", "4.4.1", "1.12.0", true}},
+                                                  {"4.2", {"3.5.0", "4.4.1", ""}},
+                                                  {"4.3", {"3.5.0", "", ""}}};
+constexpr const char* kPostgresDriver = "org.postgresql:postgresql:42.7.15";
+constexpr const char* kGcsForHadoop34 = "com.google.cloud.bigdataoss:gcs-connector:3.1.22";
+
+Strings own_packages(const ServerConfig& config) {
+  Strings all = split(config.conf("spark.jars.packages"), ',');
+  all.insert(all.end(), config.packages.begin(), config.packages.end());
+  return all;
+}
+
+bool has_package(const ServerConfig& config, const std::string& package) {
+  const std::string name = package.substr(0, package.rfind(':') + 1);
+  return std::ranges::any_of(own_packages(config),
+                             [&](const auto& own) { return trim(own).starts_with(name); });
+}
+
+class Connectors {
+ public:
+  explicit Connectors(const ServerConfig& config)
+      : config_(config), spark_(spark_version_in_tag(config.image)) {}
+
+  Additions collect() {
+    const auto asked = [&](const char* name) {
+      return std::ranges::find(config_.connectors, name) != config_.connectors.end();
+    };
+    // An image whose tag does not say may have been built with the jars inside.
+    const bool s3_warehouse =
+        config_.warehouse.starts_with("s3a://") || config_.warehouse.starts_with("s3://");
+    const bool s3_implied = s3_warehouse || !config_.s3_secret.empty() || !config_.s3_endpoint.empty();
+    if (asked("s3") || s3_implied) add_s3(asked("s3") || kBySpark.contains(spark_));
+    if (asked("gcs")) add_gcs();
+    if (asked("azure")) add_package("org.apache.hadoop:hadoop-azure:" + version("azure", &Releases::hadoop));
+    if (asked("delta")) add_delta();
+    if (asked("iceberg")) add_iceberg();
+    if (asked("postgres")) add_package(kPostgresDriver);
+    return additions_;
+  }
+
+ private:
+  [[nodiscard]] std::string version(const char* connector, std::string Releases::*field) const {
+    if (const auto found = kBySpark.find(spark_); found != kBySpark.end() && !(found->second.*field).empty())
+      return found->second.*field;
+    Strings fitting;
+    for (const auto& [spark, releases] : kBySpark) {
+      if (!(releases.*field).empty()) fitting.push_back(spark);
+    }
+    fail_usage(
+        "{connector} \"{}\": {}. Choose an {image} of Spark {}, or give the packages yourself with {package}",
+        connector,
+        spark_.empty() ? "the image's tag does not say which Spark it holds"
+                       : "no release that this tool knows fits Spark " + spark_,
+        join(fitting, ", "));
+  }
+
+  void add_package(const std::string& package) {
+    if (!has_package(config_, package)) additions_.packages.push_back(package);
+  }
+  void add_class(const std::string& key, const std::string& name) {
+    std::string& list = additions_.classes[key];
+    list += (list.empty() ? "" : ",") + name;
+  }
+  void set_for_hadoop(const std::string& key, const std::string& value) {
+    additions_.settings["spark.hadoop." + key] = value;
+  }
+
+  void add_s3(bool with_package) {
+    if (with_package) add_package("org.apache.hadoop:hadoop-aws:" + version("s3", &Releases::hadoop));
+    set_for_hadoop("fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem");
+    set_for_hadoop("fs.AbstractFileSystem.s3.impl", "org.apache.hadoop.fs.s3a.S3A");
+    // Hadoop's own chain lacks the token files of workload identity. Keys in its settings still come first.
+    set_for_hadoop("fs.s3a.aws.credentials.provider",
+                   "org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider,org.apache.hadoop.fs.s3a."
+                   "SimpleAWSCredentialsProvider,"
+                   "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider");
+    if (config_.s3_endpoint.empty()) return;
+    set_for_hadoop("fs.s3a.endpoint", config_.s3_endpoint);
+    // A store of one's own seldom has a DNS name for each bucket.
+    set_for_hadoop("fs.s3a.path.style.access", "true");
+  }
+
+  void add_gcs() {
+    const std::string hadoop = version("gcs", &Releases::hadoop);
+    const bool hadoops_own = !hadoop.starts_with("3.4.");
+    add_package(hadoops_own ? "org.apache.hadoop:hadoop-gcp:" + hadoop : kGcsForHadoop34);
+    const std::string home = hadoops_own ? "org.apache.hadoop.fs.gs." : "com.google.cloud.hadoop.fs.gcs.";
+    set_for_hadoop("fs.gs.impl", home + "GoogleHadoopFileSystem");
+    set_for_hadoop("fs.AbstractFileSystem.gs.impl", home + (hadoops_own ? "Gs" : "GoogleHadoopFS"));
+  }
+
+  void add_delta() {
+    const std::string delta = version("delta", &Releases::delta);
+    add_package(fmt::format("io.delta:delta-spark_{}_2.13:{}", spark_, delta));
+    additions_.settings["spark.sql.catalog.spark_catalog"] =
+        "org.apache.spark.sql.delta.catalog.DeltaCatalog";
+    add_class("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension");
+    if (!kBySpark.at(spark_).delta_over_connect) return;
+    add_package(fmt::format("io.delta:delta-connect-server_{}_2.13:{}", spark_, delta));
+    add_class("spark.connect.extensions.relation.classes",
+              "org.apache.spark.sql.connect.delta.DeltaRelationPlugin");
+    add_class("spark.connect.extensions.command.classes",
+              "org.apache.spark.sql.connect.delta.DeltaCommandPlugin");
+  }
+
+  void add_iceberg() {
+    add_package(fmt::format("org.apache.iceberg:iceberg-spark-runtime-{}_2.13:{}", spark_,
+                            version("iceberg", &Releases::iceberg)));
+    add_class("spark.sql.extensions", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions");
+    const std::string key = "spark.sql.catalog.iceberg";
+    if (config_.spark_conf.contains(key)) return;
+    if (config_.warehouse_location().empty())
+      fail_usage(
+          "{connector} \"iceberg\": its catalog needs a place; add {disk 20g} or {warehouse}, or set {} with "
+          "{conf}",
+          key);
+    additions_.settings[key] = "org.apache.iceberg.spark.SparkCatalog";
+    additions_.settings[key + ".type"] = "hadoop";
+    additions_.settings[key + ".warehouse"] = config_.warehouse_location() + "/iceberg.catalog";
+  }
+
+  const ServerConfig& config_;
+  std::string spark_;
+  Additions additions_;
+};
+
+}  // namespace
+
+std::string spark_version_in_tag(const std::string& image) {
+  static const std::regex kTag(R"(:v?(4\.\d+)[^/]*$)");
+  std::smatch match;
+  return std::regex_search(image, match, kTag) ? match.str(1) : "";
+}
+
+Additions connector_additions(const ServerConfig& config) { return Connectors(config).collect(); }
+
+Message hadoop_version_mismatch(const ServerConfig& config) {
+  const auto releases = kBySpark.find(spark_version_in_tag(config.image));
+  for (const std::string& package : own_packages(config)) {
+    const Strings parts = split(trim(package), ':');
+    if (releases == kBySpark.end() || parts.size() != 3 || parts[0] != "org.apache.hadoop" ||
+        parts[2] == releases->second.hadoop)
+      continue;
+    return phrase(
+        "{0} does not match the Hadoop in Spark {1}, and is likely to fail; use {2}:{3}:{4}, which "
+        "{connector} picks for you",
+        package, releases->first, parts[0], parts[1], releases->second.hadoop);
+  }
+  return {};
+}
+
+}  // namespace sok::plan

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "base/address.h"
+#include "base/context.h"
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "base/text.h"
+
+// The client of the server's own storage. It knows neither Kubernetes nor Spark. The extension's Wire class
+// describes the protocol.
+namespace sok::storage {
+
+inline constexpr std::size_t kChunkBytes = 256 << 10;
+
+struct Access {
+  HostPort address;
+  std::string secret{};
+  // Called during an outage. It throws an Error if the server will not come back.
+  std::function<void()> check_hope{};
+};
+
+// What the server says of itself.
+struct Facts {
+  bool has_disk = false;
+  bool paths_mean_the_notebook = false;
+  Strings shared_paths{};
+};
+
+// The connection broke. Another may work.
+class Broken : public Error {
+ public:
+  explicit Broken(const std::string& why)
+      : Error(ErrorCode::operation, "the connection to the server's storage " + why) {}
+};
+
+enum class Request : std::uint8_t { stat, list, read, write, make_folders, rename, remove, link };
+enum class Status : std::uint8_t { ok, not_found, exists, failed };
+
+struct Entry {
+  std::string name;  // below what was asked for, which itself has the empty name
+  bool is_folder = false;
+  std::int64_t size = 0;
+  std::int64_t modified_millis = 0;
+};
+
+// Requests may be sent ahead of their answers, which come in order. Reading sends what was put.
+class Connection {
+ public:
+  Connection(const HostPort& address, const std::string& greeting, Context context);
+
+  Connection& ask(Request request, const std::string& location);
+  Connection& put_number(std::int64_t value, int bytes);
+  Connection& put_text(std::string_view text);
+  Connection& put_bytes(std::string_view bytes);
+
+  std::int64_t number(int bytes);
+  std::string text();
+  // Valid until the next read.
+  std::string_view bytes(std::size_t count);
+  // Throws the server's reason in place of `failed`.
+  Status status(const std::string& location);
+  void expect_ok(const std::string& location);
+  // The answer to `stat` or `list`; empty if there is nothing at `location`.
+  std::vector<Entry> entries(const std::string& location);
+
+ private:
+  void wait_for(short event);
+  void flush();
+
+  Descriptor socket_;
+  Context context_;
+  std::string outgoing_;
+  std::string incoming_;
+  std::size_t consumed_ = 0;
+};
+
+// Runs `work` again after each Broken, until no try has lasted for ten minutes.
+void outlast_outages(const Access& access, const Context& context, const std::function<void()>& work);
+
+// The same on a new, authenticated connection each time.
+void with_connection(const Access& access, const Context& context,
+                     const std::function<void(Connection&, const Facts&)>& work);
+
+}  // namespace sok::storage
