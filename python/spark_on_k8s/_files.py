@@ -10,7 +10,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from pyspark.errors import AnalysisException
 from pyspark.sql.connect.client.core import SparkConnectClient
@@ -20,10 +20,12 @@ from pyspark.sql.connect.readwriter import DataFrameReader
 from pyspark.sql.connect.streaming.readwriter import DataStreamReader
 
 from spark_on_k8s._bridge import ask
-from spark_on_k8s._errors import ConnectError
+from spark_on_k8s._errors import ConnectError, ConnectServerError
 from spark_on_k8s._process import Secret
 from spark_on_k8s._progress import choose_progress
 from spark_on_k8s._route import Destination
+
+_Reader = TypeVar("_Reader", DataFrameReader, DataStreamReader)
 
 _MODES = {
     WriteOperation.SAVE_MODE_APPEND: "append",
@@ -109,12 +111,18 @@ class NotebookFiles:
             try:
                 yield location
             except BaseException:
-                with contextlib.suppress(ConnectError):  # Spark's own failure says more
+                with contextlib.suppress(ConnectError, ConnectServerError):  # Spark's own failure says more
                     self._ask("finish_write", **request, location=location, written=False)
                 raise
             self._ask("finish_write", **request, location=location, written=True)
 
-    def for_reading(self, plan: LogicalPlan) -> LogicalPlan:
+    def for_reading(self, reader: _Reader) -> _Reader:
+        """Every way to load ends in the reader's `_df`."""
+        make_frame = reader._df
+        vars(reader)["_df"] = lambda plan: make_frame(self._with_copies(plan))
+        return reader
+
+    def _with_copies(self, plan: LogicalPlan) -> LogicalPlan:
         if not isinstance(plan, DataSource):
             return plan
         options = dict(plan._options or {})
@@ -185,13 +193,3 @@ class NotebookFiles:
             if (kind or self._setting("spark.sql.sources.partitionOverwriteMode")).lower() == "dynamic":
                 return "overwrite_partitions"
         return mode
-
-
-class Reader(DataFrameReader):
-    def _df(self, plan: LogicalPlan) -> Any:
-        return super()._df(vars(self._client)["_files"].for_reading(plan))
-
-
-class StreamReader(DataStreamReader):
-    def _df(self, plan: LogicalPlan) -> Any:
-        return super()._df(vars(self._client)["_files"].for_reading(plan))

@@ -17,11 +17,13 @@ from pyspark.errors.exceptions.connect import SparkConnectGrpcException
 from pyspark.sql import DataFrame
 from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
 from pyspark.sql.connect.client.retries import RetryPolicy
+from pyspark.sql.connect.readwriter import DataFrameReader
 from pyspark.sql.connect.session import SparkSession
+from pyspark.sql.connect.streaming.readwriter import DataStreamReader
 
 from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError
-from spark_on_k8s._files import NotebookFiles, Reader, StreamReader
+from spark_on_k8s._files import NotebookFiles
 from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s._models import follow_models
 from spark_on_k8s._process import holder
@@ -153,12 +155,12 @@ class Session(SparkSession):
         atexit.register(self.stop)
 
     @property
-    def read(self) -> Reader:
-        return Reader(self)
+    def read(self) -> DataFrameReader:
+        return self._files.for_reading(super().read)
 
     @property
-    def readStream(self) -> StreamReader:
-        return StreamReader(self)
+    def readStream(self) -> DataStreamReader:
+        return self._files.for_reading(super().readStream)
 
     def sql(self, sqlQuery: str, args: dict[str, Any] | list[Any] | None = None, **kwargs: Any) -> DataFrame:
         return super().sql(self._files.for_sql(sqlQuery), args, **kwargs)

@@ -59,8 +59,8 @@ Status server_status(const Json& driver) {
 std::string stop_reason(const Json& pod) {
   if (!has_stopped(pod)) return "";
   // The extension and the liveness probe leave one of these words.
-  const std::string last_word(trim(text_at(spark_container_status(pod), "state/terminated/message")));
-  if (last_word == "idle" || last_word == "unresponsive") return std::string(last_word);
+  std::string last_word(trim(text_at(spark_container_status(pod), "state/terminated/message")));
+  if (last_word == "idle" || last_word == "unresponsive") return last_word;
   if (std::string reason = text_at(pod, "status/reason"); !reason.empty()) return reason;
   const Json& end = at(spark_container_status(pod), "state/terminated");
   if (end.is_null()) return text_at(pod, "status/phase");

@@ -11,17 +11,17 @@ namespace {
 // An empty version means that no release fits.
 struct Releases {
   std::string hadoop;
+  std::string hadoop_gcp;
   std::string delta;
   std::string iceberg;
   bool delta_over_connect = false;  // that release comes with the plugin which `DeltaTable` talks to
 };
 
-const std::map<std::string, Releases> kBySpark = {{"4.0", {"3.4.1", "4.4.1", "1.12.0"}},
-                                                  {"4.1", {"3.4.2", "4.4.1", "1.12.0", true}},
-                                                  {"4.2", {"3.5.0", "4.4.1", ""}},
-                                                  {"4.3", {"3.5.0", "", ""}}};
+const std::map<std::string, Releases> kBySpark = {{"4.0", {"3.4.1", "", "4.4.1", "1.12.0"}},
+                                                  {"4.1", {"3.4.2", "", "4.4.1", "1.12.0", true}},
+                                                  {"4.2", {"3.5.0", "3.5.0", "4.4.1", ""}},
+                                                  {"4.3", {"3.5.0", "3.5.0", "", ""}}};
 constexpr const char* kPostgresDriver = "org.postgresql:postgresql:42.7.15";
-constexpr const char* kGcsForHadoop34 = "com.google.cloud.bigdataoss:gcs-connector:3.1.22";
 
 Strings own_packages(const ServerConfig& config) {
   Strings all = split(config.conf("spark.jars.packages"), ',');
@@ -100,12 +100,9 @@ class Connectors {
   }
 
   void add_gcs() {
-    const std::string hadoop = version("gcs", &Releases::hadoop);
-    const bool hadoops_own = !hadoop.starts_with("3.4.");
-    add_package(hadoops_own ? "org.apache.hadoop:hadoop-gcp:" + hadoop : kGcsForHadoop34);
-    const std::string home = hadoops_own ? "org.apache.hadoop.fs.gs." : "com.google.cloud.hadoop.fs.gcs.";
-    set_for_hadoop("fs.gs.impl", home + "GoogleHadoopFileSystem");
-    set_for_hadoop("fs.AbstractFileSystem.gs.impl", home + (hadoops_own ? "Gs" : "GoogleHadoopFS"));
+    add_package("org.apache.hadoop:hadoop-gcp:" + version("gcs", &Releases::hadoop_gcp));
+    set_for_hadoop("fs.gs.impl", "org.apache.hadoop.fs.gs.GoogleHadoopFileSystem");
+    set_for_hadoop("fs.AbstractFileSystem.gs.impl", "org.apache.hadoop.fs.gs.Gs");
   }
 
   void add_delta() {

@@ -29,7 +29,7 @@ std::string with_text_keys(const Type& type, const std::string& value, int depth
   }
   if (type.has_map()) {
     const std::string element = with_text_keys(type.map().value(), inner, depth + 1);
-    const std::string map =
+    std::string map =
         element == inner ? value
                          : fmt::format("transform_values({}, (k{}, {}) -> {})", value, depth, inner, element);
     if (type.map().key().has_text()) return map;

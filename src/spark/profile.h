@@ -42,7 +42,7 @@ Profile parse_profile(const Json& fields, const std::function<std::string(const 
 Profile read_profile(const Path& file, const std::string& name);
 
 // An empty name means the default variable.
-std::string read_token(const std::string& variable);
+std::string read_token(const std::string& name);
 std::string endpoint_url(const HostPort& address);
 // The URL for PySpark, with the token in it.
 std::string connection_string(const Target& target);

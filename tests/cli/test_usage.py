@@ -59,7 +59,7 @@ def test_every_command_line_in_the_help_and_the_docs_uses_real_flags(offline):
                 for word in shlex.split(re.split(r" -- | \| ", line)[0], comments=True)
                 if word.startswith("--")
             }
-            assert flags - {"--help"} <= set(re.findall(r"--[a-z-]+", helps[path])), line
+            assert flags - {"--help"} <= set(re.findall(r"--[a-z0-9-]+", helps[path])), line
 
 
 def test_the_generated_reference_and_python_types_are_current():

@@ -61,6 +61,7 @@ def test_a_healthy_server_has_no_findings(shared):
     assert report["inspected_pods"] == 2
 
 
+@pytest.mark.slow
 def test_a_sessions_lifetime_is_the_users_to_set(cli, cluster, namespace):
     options = [
         f"--conf=spark.connect.session.manager.{key}=2s"
@@ -74,6 +75,7 @@ def test_a_sessions_lifetime_is_the_users_to_set(cli, cluster, namespace):
             spark.table("brief").count()
 
 
+@pytest.mark.slow
 def test_a_package_is_fetched_from_a_mirror_into_a_writable_cache(cli, cluster, namespace):
     mirrors = Mirrors()
     mirrors.add_maven("org.ini4j:ini4j:0.5.4")

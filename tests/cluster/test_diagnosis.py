@@ -329,6 +329,7 @@ def test_an_executor_that_is_killed_for_memory(cli, cluster, namespace):
     assert "--executor-memory-overhead" in seen_while_waiting(cli, "oom_killed", "executor")["next_step"]
 
 
+@pytest.mark.slow
 def test_an_executor_cut_off_by_a_mesh_sidecar(cli, cluster, namespace):
     sidecar = {
         "name": "istio-proxy",

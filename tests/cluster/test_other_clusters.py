@@ -71,6 +71,7 @@ def test_a_server_waits_for_quota_at_start_and_when_it_scales(cli, cluster, name
     assert len(namespace.executors(app_id)) == 1
 
 
+@pytest.mark.slow
 def test_an_executor_keeps_its_cores_after_one_was_killed_for_memory(cli, cluster, namespace):
     options = [*cluster.small, "--executor-cpu", 2]
     options += ["--conf", "spark.task.maxFailures=1", "--conf", "spark.kubernetes.allocation.batch.size=3"]
@@ -115,6 +116,7 @@ def test_an_entrypoint_that_bypasses_the_extension_stops_up(cli, cluster, namesp
     assert "extension_missing" in cli("connect sql a -n", namespace, "SELECT 1", code=1).stderr
 
 
+@pytest.mark.slow
 def test_a_server_that_asks_nothing_of_the_extension_runs_without_it(cli, cluster, namespace, bypassing):
     options = [*cluster.plain, *bypassing, "--allow-local-writes"]
     done = cli("connect run a -n", namespace, *options, "--", "/bin/true")
@@ -122,6 +124,7 @@ def test_a_server_that_asks_nothing_of_the_extension_runs_without_it(cli, cluste
     assert "[extension_missing]" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_runtime_whose_loopback_the_tunnel_cannot_reach(cli, cluster, namespace):
     """As under Kata or gVisor, the node's dial of the pod's loopback is refused though Spark listens."""
     created = cli.json("connect server create --receipt-file r.json -n", namespace, *cluster.plain)

@@ -76,6 +76,7 @@ def test_killed_kernels_leave_the_server_answering_and_a_sleeper_its_session(sta
         assert (sleeper.wait(), sleeper.stdout) == (0, "asleep\n7\n"), sleeper.stderr
 
 
+@pytest.mark.slow
 def test_a_dead_clients_query_ends_before_its_session_and_then_holds_off_no_idle_stop(start):
     server = start("--idle-timeout", 15)
     for kind in OPEN:
@@ -111,6 +112,7 @@ def test_a_query_outlasts_a_laptop_that_sleeps_for_eight_minutes(start, cluster)
         assert (kernel.wait(240), kernel.stdout) == (0, "asking\n1\n"), kernel.stderr
 
 
+@pytest.mark.slow
 def test_a_driver_that_hangs_is_a_finding_and_up_replaces_it(start, cli, namespace):
     server = start()
     eventually(
@@ -165,6 +167,7 @@ attempt(lambda: spark.range(10).write.parquet("/tmp/out"))
 """
 
 
+@pytest.mark.slow
 def test_the_usual_failures_say_what_to_raise_in_each_clients_words(start):
     server = start("--conf", "spark.task.maxFailures=1")
     with server.kernel("sdk", FAIL + MEMORY_FAILURES) as kernel:

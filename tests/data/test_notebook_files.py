@@ -105,7 +105,7 @@ def test_overwrite_spares_what_spark_did_not_write(spark):
     Path("out/part-20240101.csv").write_text("mine")
     before = files()
     for target in ("out", "out/part-20240101.csv", "."):
-        with pytest.raises(spark_on_k8s.ConnectError, match="would not have written"):
+        with pytest.raises(spark_on_k8s.ConnectServerError, match="would not have written"):
             spark.range(1).write.mode("overwrite").csv(target)
     assert files() == before
 
@@ -134,7 +134,7 @@ def test_a_pipeline_is_saved_and_loaded(spark):
 
 def test_a_stream_cannot_use_the_notebooks_files(spark):
     Path("in").mkdir()
-    with pytest.raises(spark_on_k8s.ConnectError, match="a stream cannot read the notebook's files"):
+    with pytest.raises(spark_on_k8s.ConnectServerError, match="a stream cannot read the notebook's files"):
         spark.readStream.text("in/*.txt")
     with pytest.raises(Exception, match="Write to disk:/PATH"):
         spark.readStream.format("rate").load().writeStream.option("checkpointLocation", "disk:/ck").start(
@@ -145,7 +145,7 @@ def test_a_stream_cannot_use_the_notebooks_files(spark):
 def test_too_much_is_refused_at_once(spark, server):
     with open("huge.csv", "wb") as sparse:
         sparse.truncate(3 << 30)
-    with pytest.raises(spark_on_k8s.ConnectError, match=r"(?s)(?=.*object store)(?=.*max_transfer)"):
+    with pytest.raises(spark_on_k8s.ConnectServerError, match=r"(?s)(?=.*object store)(?=.*max_transfer)"):
         spark.read.csv("huge.csv")
     assert spark_on_k8s.session("a", namespace=server.namespace.name, max_transfer="1m") is spark
     with pytest.raises(Exception, match="raise max_transfer"):

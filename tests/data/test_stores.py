@@ -157,8 +157,8 @@ def test_postgres_from_a_private_repository_and_then_with_a_jar(notebook, cluste
 
 
 def test_a_connector_that_fits_no_release_is_refused_before_anything_is_made(notebook, namespace, cluster):
-    refused = notebook.up(*cluster.plain, "--connector", "iceberg", "--disk", "1g", code=2)
-    assert "Spark 4.0, 4.1" in refused["error"]["message"]
+    options = [*cluster.plain, "--connector", "iceberg", "--disk", "1g"]
+    assert "Spark 4.0, 4.1" in notebook.cli("connect up", *notebook.target, *options, code=2).stderr
     assert namespace.remains() == namespace.get("pvc")["items"] == []
 
 
@@ -171,20 +171,10 @@ def test_a_hadoop_package_of_another_version_gets_the_right_one_named(notebook, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("spark", "packages"),
-    [
-        (
-            "4.1.4",
-            ["com.google.cloud.bigdataoss:gcs-connector:3.1.22", "org.apache.hadoop:hadoop-azure:3.4.2"],
-        ),
-        ("4.3.0", ["org.apache.hadoop:hadoop-gcp:3.5.0", "org.apache.hadoop:hadoop-azure:3.5.0"]),
-    ],
-)
-def test_the_classes_for_gcs_and_azure_load(notebook, cluster, mirrors, spark, packages):
-    mirrors.add_maven(*packages)
+def test_the_classes_for_gcs_and_azure_load(notebook, cluster, mirrors):
+    mirrors.add_maven("org.apache.hadoop:hadoop-gcp:3.5.0", "org.apache.hadoop:hadoop-azure:3.5.0")
     options = ["--connector", "gcs", "--connector", "azure", "--maven-repository", f"{mirrors.open}/maven"]
-    notebook.up(*Cluster(cluster.admin.home, spark, "21").plain, *options)
+    notebook.up(*cluster.plain, *options)
     source = """
         names = [spark.conf.get(f"spark.hadoop.fs.{key}.impl") for key in ("gs", "AbstractFileSystem.gs")]
         for name in [*names, "org.apache.hadoop.fs.azurebfs.SecureAzureBlobFileSystem"]:

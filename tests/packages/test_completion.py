@@ -122,7 +122,7 @@ def test_every_command_and_flag_in_the_help_is_offered(offline):
     assert candidates(offline, "_") == []
 
 
-@pytest.mark.parametrize("flag", ["--access", "--image-pull-policy", "--output", "--format"])
+@pytest.mark.parametrize("flag", ["--access", "--connector", "--image-pull-policy", "--output", "--format"])
 def test_the_values_offered_are_those_accepted(offline, flag):
     command = "connect sql x SELECT" if flag == "--format" else "connect server plan --image spark"
     refusal = offline(command, flag, "other", code=2).stderr

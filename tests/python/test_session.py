@@ -296,6 +296,7 @@ def test_an_expired_session_and_an_idle_server_are_replaced(home, small):
     spark_on_k8s.down("brief")
 
 
+@pytest.mark.slow
 def test_udfs_work_on_a_second_server_after_the_first_was_deleted_from_a_shell(home, small, on_shared, cli):
     first = spark_on_k8s.session("a", namespace=home.name, **small)
     on_shared.cli("connect down a -n", home)

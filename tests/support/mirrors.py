@@ -6,6 +6,11 @@ from support.cli import ROOT
 from support.cluster import exported, run_script
 
 SCRIPT = ROOT / "sandbox/mirrors"
+# Where two dependencies disagree, Maven fetches the nearer version, and Spark's Ivy wants the newer one.
+NEWER = {
+    "io.delta:": ["org.slf4j:slf4j-api:2.0.13", "org.xerial.snappy:snappy-java:1.1.10.7"],
+    ":hadoop-azure:": ["commons-codec:commons-codec:1.15"],
+}
 
 
 class Mirrors:
@@ -20,4 +25,5 @@ class Mirrors:
         run_script(SCRIPT, "add-python", *arguments)
 
     def add_maven(self, *packages):
-        run_script(SCRIPT, "add-maven", *packages)
+        extra = [newer for key, all_newer in NEWER.items() if key in str(packages) for newer in all_newer]
+        run_script(SCRIPT, "add-maven", *packages, *extra)

@@ -9,27 +9,29 @@ READ_ONLY = ("Describe", "Show", "List")
 
 # These change the session or the catalog, or delete what the user names. None puts rows anywhere.
 WRITE_NO_ROWS = """
-    AddArchivesCommand AddCheckConstraint AddColumns AddConstraint AddFilesCommand AddJarsCommand AddPartitions
-    AlterColumns AlterDatabasePropertiesCommand AlterDatabaseSetLocationCommand AlterTableAddColumnsCommand
-    AlterTableAddPartitionCommand AlterTableChangeColumnCommand AlterTableChangeColumnCommentsCommand
-    AlterTableClusterBy AlterTableCollation AlterTableDropPartitionCommand AlterTableSerDePropertiesCommand
-    AlterTableSetLocationCommand AlterTableSetPropertiesCommand AlterTableUnsetPropertiesCommand AlterViewAs
-    AlterViewAsCommand AlterViewSchemaBinding AlterViewSchemaBindingCommand AnalyzeColumn AnalyzeColumnCommand
+    AddArchivesCommand AddCheckConstraint AddColumns AddConstraint AddFilesCommand AddJarsCommand
+    AddPartitions AlterColumns AlterDatabasePropertiesCommand AlterDatabaseSetLocationCommand
+    AlterTableAddColumnsCommand AlterTableAddPartitionCommand AlterTableChangeColumnCommand
+    AlterTableChangeColumnCommentsCommand AlterTableClusterBy AlterTableCollation
+    AlterTableDropPartitionCommand AlterTableSerDePropertiesCommand AlterTableSetLocationCommand
+    AlterTableSetPropertiesCommand AlterTableUnsetPropertiesCommand AlterViewAs AlterViewAsCommand
+    AlterViewSchemaBinding AlterViewSchemaBindingCommand AnalyzeColumn AnalyzeColumnCommand
     AnalyzePartitionCommand AnalyzeTable AnalyzeTableCommand AnalyzeTables AnalyzeTablesCommand CacheTable
-    CacheTableAsSelect ClearCacheCommand$ CloseCursor CommentOnNamespace CommentOnTable CreateDatabaseCommand
-    CreateFunction CreateFunctionCommand CreateIndex CreateMetricView CreateMetricViewCommand CreateNamespace
-    CreateSQLFunctionCommand CreateTable CreateTableLike CreateTempViewUsing CreateUserDefinedFunction
-    CreateVariable CreateView CreateViewCommand DeclareCursor DropColumns DropConstraint DropDatabaseCommand
-    DropFunction DropFunctionCommand DropIndex DropNamespace DropPartitions DropTable DropTableCommand
-    DropTempViewCommand DropVariable DropView ExplainCommand ExternalCommandExecutor FetchCursor NoopCommand
-    OpenCursor RecoverPartitions RefreshFunction RefreshFunctionCommand RefreshResource RefreshTable
-    RefreshTableCommand RenameColumn RenamePartitions RenameTable RepairTable RepairTableCommand ReplaceColumns
-    ReplaceTable ResetCommand SetCatalogAndNamespace SetCatalogCommand SetCommand SetNamespaceCollationCommand
-    SetNamespaceCommand SetNamespaceLocation SetNamespaceProperties SetPathCommand SetTableLocation
-    SetTableProperties SetTableSerDeProperties SetVariable SetViewProperties StreamingExplainCommand
-    TruncatePartition TruncateTable TruncateTableCommand UncacheTable UnsetNamespacePropertiesCommand
-    UnsetTableProperties UnsetViewProperties
-""".split()
+    CacheTableAsSelect ClearCacheCommand$ CloseCursor CommentOnNamespace CommentOnTable
+    CreateDatabaseCommand CreateFunction CreateFunctionCommand CreateIndex CreateMetricView
+    CreateMetricViewCommand CreateNamespace CreateSQLFunctionCommand CreateTable CreateTableLike
+    CreateTempViewUsing CreateUserDefinedFunction CreateVariable CreateView CreateViewCommand DeclareCursor
+    DropColumns DropConstraint DropDatabaseCommand DropFunction DropFunctionCommand DropIndex DropNamespace
+    DropPartitions DropTable DropTableCommand DropTempViewCommand DropVariable DropView ExplainCommand
+    ExternalCommandExecutor FetchCursor NoopCommand OpenCursor RecoverPartitions RefreshFunction
+    RefreshFunctionCommand RefreshResource RefreshTable RefreshTableCommand RenameColumn RenamePartitions
+    RenameTable RepairTable RepairTableCommand ReplaceColumns ReplaceTable ResetCommand
+    SetCatalogAndNamespace SetCatalogCommand SetCommand SetNamespaceCollationCommand SetNamespaceCommand
+    SetNamespaceLocation SetNamespaceProperties SetPathCommand SetTableLocation SetTableProperties
+    SetTableSerDeProperties SetVariable SetViewProperties StreamingExplainCommand TruncatePartition
+    TruncateTable TruncateTableCommand UncacheTable UnsetNamespacePropertiesCommand UnsetTableProperties
+    UnsetViewProperties
+"""
 
 # Spark turns these into commands that the guard checks, before anything is written or deleted.
 BECOME_OTHER_COMMANDS = """

@@ -14,12 +14,14 @@ namespace {
 
 const std::map<std::string, Strings> kChoices = {
     {"--access", {"tunnel", "token", "open"}},
-    {"--format", {"table", "csv", "jsonl", "json"}},
+    {"--connector", {"s3", "gcs", "azure", "delta", "iceberg", "postgres"}},
+    {"--format", {"table", "csv", "excel", "jsonl", "json"}},
     {"--image-pull-policy", {"IfNotPresent", "Always", "Never"}},
     {"--output", {"text", "json"}},
     {"SHELL", {"bash", "zsh", "fish"}},
 };
-const std::set<std::string> kPathPlaceholders = {"FILE", "PROGRAM", "SERVER", "DIR", "DIRECTORY", "FOLDER"};
+const std::set<std::string> kPathPlaceholders = {"FILE",      "PROGRAM", "SERVER", "DIR",
+                                                 "DIRECTORY", "FOLDER",  "SOURCE", "DESTINATION"};
 
 // A command's words up to the one being typed.
 struct Typed {
