@@ -36,7 +36,9 @@ std::string text_if_readable(const Path& path) {
 
 std::optional<DiskRecord> read_disk(const Path& path) {
   const Json stored = try_parse_json(text_if_readable(path));
-  if (number_at(stored, "schema_version") != 1 || text_at(stored, "claim").empty()) return std::nullopt;
+  if (number_at(stored, "schema_version") != 1 || text_at(stored, "claim").empty() ||
+      number_at(stored, "size_mib") <= 0)
+    return std::nullopt;
   return DiskRecord{text_at(stored, "claim"), text_at(stored, "uid"), number_at(stored, "size_mib"),
                     text_at(stored, "storage_class")};
 }

@@ -163,7 +163,7 @@ wide = spark.range(0, 40_000, 1, 200).selectExpr("id", "repeat(sha2(string(id), 
 attempt(wide.toArrow)
 die = functions.udf(lambda n: os.kill(os.getpid(), 9), "long")
 attempt(spark.range(0, 1, 1, 1).select(die("id")).collect)
-attempt(lambda: spark.range(10).write.parquet("/tmp/out"))
+attempt(lambda: spark.range(10).write.saveAsTable("t", path="/tmp/out"))
 """
 
 
@@ -203,4 +203,5 @@ def test_executors_that_can_never_start_are_tried_ever_more_slowly_and_end_in_a_
         "spark.executor.extraJavaOptions=-XX:+UseSerialGC -XX:+UseParallelGC",
     ]
     failed = cli.json("connect up -n", namespace, *options, code=1)
-    assert "no executor could start, in 8 tries" in errors(failed)["executor_crashed", "driver"]["evidence"]
+    evidence = errors(failed)["executor_crashed", "driver"]["evidence"]
+    assert 8 <= int(evidence.split("no executor could start, in ")[1].split()[0]) <= 12

@@ -56,7 +56,8 @@ def writes_to(table):
     return [
         f"INSERT INTO {table} VALUES (1)",
         f"INSERT OVERWRITE {table} VALUES (2)",
-        f"MERGE INTO {table} t USING range(4) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *",
+        f"MERGE INTO {table} t USING (SELECT * FROM range(4)) s ON t.id = s.id "
+        "WHEN NOT MATCHED THEN INSERT *",
         f"UPDATE {table} SET id = 9 WHERE id = 1",
     ]
 
