@@ -113,6 +113,7 @@ class Connectors {
     add_class("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension");
     if (!kBySpark.at(spark_).delta_over_connect) return;
     add_package(fmt::format("io.delta:delta-connect-server_{}_2.13:{}", spark_, delta));
+    add_package("com.google.protobuf:protobuf-java:3.25.5");  // the plugin needs a newer one than it declares
     add_class("spark.connect.extensions.relation.classes",
               "org.apache.spark.sql.connect.delta.DeltaRelationPlugin");
     add_class("spark.connect.extensions.command.classes",

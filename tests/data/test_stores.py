@@ -92,6 +92,7 @@ def test_delta_on_s3(on_s3):
 @pytest.mark.timeout(900)
 def test_iceberg_on_s3_and_delta_table_over_connect(on_s3, tmp_path):
     packages = [f"io.delta:{name}_4.1_2.13:4.4.1" for name in ("delta-spark", "delta-connect-server")]
+    packages.append("com.google.protobuf:protobuf-java:3.25.5")
     notebook, options = on_s3("4.1.4", "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0", *packages)
     run(
         sys.executable,
@@ -106,6 +107,7 @@ def test_iceberg_on_s3_and_delta_table_over_connect(on_s3, tmp_path):
     notebook.up(*options, "--connector", "iceberg", "--connector", "delta")
     writes = """
         from delta.tables import DeltaTable
+        spark.conf.set("spark.databricks.delta.snapshotPartitions", 1)
         spark.range(2).writeTo("iceberg.db.t").create()
         spark.range(3).write.format("delta").save("disk:/delta")
         DeltaTable.forPath(spark, "disk:/delta").delete("id = 0")

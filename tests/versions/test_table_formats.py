@@ -25,6 +25,7 @@ def spark(cluster, tmp_path_factory):
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension,"
         "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.sql.catalogImplementation": "in-memory",  # the embedded metastore cannot move a database
         "spark.sql.shuffle.partitions": 1,
         "spark.databricks.delta.snapshotPartitions": 1,
     }
@@ -78,8 +79,9 @@ def test_no_statement_writes_to_a_table_on_a_pods_disk(spark, table, definition)
         with pytest.raises(Exception, match=LOCAL):
             spark.sql(statement)
     rates = spark.readStream.format("rate").load().selectExpr("value AS id")
+    writer = rates.writeStream.format(definition.split()[1])
     with pytest.raises(Exception, match=LOCAL):
-        rates.writeStream.option("checkpointLocation", f"/data/ck-{table}").toTable(table)
+        writer.option("checkpointLocation", f"/data/ck-{table}").toTable(table)
 
 
 def test_delta_paths_and_databases_on_a_pods_disk(spark):
