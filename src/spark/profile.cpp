@@ -114,7 +114,8 @@ std::string read_token(const std::string& name) {
   // Any other name is not quoted back: it may be the token itself.
   if (token.empty() && variable != kDefaultTokenVariable) {
     fail(ErrorCode::operation,
-         "the variable that {token-env} names is not set; give a variable's name there, not the token");
+         "the variable that {token-env} names is not set; give a variable's name, not the token, there or in "
+         "a profile's token_env");
   }
   if (token.empty())
     fail(ErrorCode::operation, "the server's token is taken from ${}, which is not set", variable);

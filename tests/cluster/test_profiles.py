@@ -59,7 +59,7 @@ def test_tls_is_verified_and_the_token_is_sent(shared, cli, gateway):
     """)
     wait = ["connect server wait --timeout 1h --profile-file connect.toml", shared.receipt]
     trust = {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": "ca"}
-    assert "$TOKEN" in cli(*wait, env=trust, code=1).stderr
+    assert "a profile's token_env" in cli(*wait, env=trust, code=1).stderr
     assert "not trusted" in cli(*wait, env={"TOKEN": "s3cret"}, code=1).stderr
     assert "not trusted" in cli(*wait, "--profile", "other-name", env=trust, code=1).stderr
     assert "tls = false" in cli(*wait, "--profile", "plain", code=1).stderr
