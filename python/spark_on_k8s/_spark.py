@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import copy
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -271,6 +272,10 @@ def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn]) -> Callable[[
         try:
             raise_error(rpc_error)
         except SparkConnectGrpcException as error:
+            # Spark's own sentence for this one leaves out the reason, such as a full disk.
+            if error._message.startswith("[TASK_WRITE_FAILED]"):
+                causes = re.findall(r"^Caused by: (.*)", error._stacktrace or "", re.MULTILINE)
+                error._message = "\n".join([error._message, *causes[-1:]])
             # PySpark provokes the first kind itself, to learn whether a column exists.
             if "UNRESOLVED_COLUMN" not in error._message and len(error._message) < _LONGEST_EXPLAINED:
                 error._message = ask("explain", {"message": error._message})["message"]
