@@ -45,10 +45,10 @@ def test_an_upload_survives_an_outage(server, cluster, tmp_path):
         "-name",
         "new",
         "-size",
-        "+1M",
+        "+1024k",
     ]
     with server.cli.start("connect cp", *server.target, source, "scratch:/large") as copy:
-        eventually(lambda: server.namespace.kubectl(*begun), pause=0.05)
+        eventually(lambda: server.namespace.kubectl(*begun, check=False), pause=0.05)
         assert copy.process.poll() is None
         cluster.control("restart-api")
         assert copy.wait() == 0, copy.stderr
