@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cli/parsing/command.h"
 #include "cli/parsing/help.h"
+#include "plan/connectors.h"
 #include "server/name_store.h"
 
 namespace sok::cli {
@@ -14,7 +15,7 @@ namespace {
 
 const std::map<std::string, Strings> kChoices = {
     {"--access", {"tunnel", "token", "open"}},
-    {"--connector", {"s3", "gcs", "azure", "delta", "iceberg", "postgres"}},
+    {"--connector", plan::kConnectors},
     {"--format", {"table", "csv", "excel", "jsonl", "json"}},
     {"--image-pull-policy", {"IfNotPresent", "Always", "Never"}},
     {"--output", {"text", "json"}},
