@@ -10,9 +10,10 @@ import commands
 import data
 import startup
 import tunnel
+import udfs
 from harness import Row, table
 
-PARTS = ["startup", "commands", "many", "tunnel", "data"]
+PARTS = ["startup", "commands", "many", "tunnel", "data", "udfs"]
 
 
 def main() -> None:
@@ -36,6 +37,7 @@ def main() -> None:
         commands.measure_many_servers,
         tunnel.measure,
         data.measure,
+        udfs.measure,
     ]
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as state:

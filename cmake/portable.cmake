@@ -2,7 +2,7 @@
 # and against glibc 2.28. SOK_PORTABLE_KIT is a folder that packaging/portable-kit.sh has filled.
 set(sysroot ${SOK_PORTABLE_KIT}/glibc/${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu/sysroot)
 set(archives ${GRPC_ARCHIVES})
-foreach(name curl wslay fmt yaml ssl crypto z)
+foreach(name curl wslay fmt yaml zstd ssl crypto z)
   find_library(PORTABLE_${name} lib${name}.a HINTS ${SOK_PORTABLE_KIT}/lib NO_CACHE REQUIRED)
   list(APPEND archives ${PORTABLE_${name}})
 endforeach()

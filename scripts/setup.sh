@@ -6,10 +6,10 @@ TOOLS=${SPARK_ON_K8S_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/spark-on-k8s/tools}
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config default-jdk-headless libcurl4-openssl-dev libssl-dev zlib1g-dev
   libwslay-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libflatbuffers-dev
-  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev)
+  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev libzstd-dev)
 TOOL_PACKAGES=(python=3.12 'pandas<3' pyarrow grpcio grpcio-status googleapis-common-protos zstandard
   pytest pytest-timeout pyyaml ruff mypy pip scikit-build-core ipykernel nbformat jupyter_client)
-TOOL_CLIENT=pyspark-client==4.3.0
+TOOL_PYPI=(pyspark-client==4.3.0 uv)
 
 die() { echo "dev: $*" >&2; exit 1; }
 
@@ -27,12 +27,12 @@ install_debian() { # PACKAGE...
 }
 
 install_tools() {
-  [[ -f $TOOLS/packages && $(<"$TOOLS/packages") == "${TOOL_PACKAGES[*]} $TOOL_CLIENT" ]] && return
+  [[ -f $TOOLS/packages && $(<"$TOOLS/packages") == "${TOOL_PACKAGES[*]} ${TOOL_PYPI[*]}" ]] && return
   command -v micromamba >/dev/null || die "the tests' Python tools come from conda-forge, and micromamba is not on PATH"
   [[ ! -d $TOOLS/conda-meta ]] || rm -rf "$TOOLS"
   micromamba create -yq -p "$TOOLS" -c conda-forge "${TOOL_PACKAGES[@]}"
-  "$TOOLS/bin/python" -m pip install -q "$TOOL_CLIENT"
-  echo "${TOOL_PACKAGES[*]} $TOOL_CLIENT" >"$TOOLS/packages"
+  "$TOOLS/bin/python" -m pip install -q "${TOOL_PYPI[@]}"
+  echo "${TOOL_PACKAGES[*]} ${TOOL_PYPI[*]}" >"$TOOLS/packages"
 }
 
 # Each layer compiles as one unit, since most of a file's time goes to the same headers.

@@ -38,24 +38,30 @@ add_layer(plan sok_kube sok_driver)
 add_layer(diagnosis sok_plan)
 add_layer(server sok_diagnosis sok_spark)
 add_layer(admin sok_server)
-add_layer(image sok_plan sok_spark)
 add_layer(storage sok_base)
-add_layer(operations sok_admin sok_image sok_storage)
+add_layer(environment sok_storage ${LIBZSTD})
+add_layer(image sok_plan sok_spark sok_environment)
+add_layer(operations sok_admin sok_image)
 add_layer(output sok_operations)
 add_layer(bridge sok_output)
 add_layer(cli sok_bridge CLI11::CLI11)
+add_dependencies(sok_environment sok_generated)
+target_include_directories(sok_environment SYSTEM PRIVATE ${generated})
 target_compile_definitions(sok_base PRIVATE SOK_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE image_assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/image/assets
-     image/assets/*.py image/assets/*.sh image/assets/*.txt)
-list(TRANSFORM image_assets PREPEND image/assets/ OUTPUT_VARIABLE image_asset_sources)
-add_custom_command(
-  OUTPUT ${generated}/image_assets.inc
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${image_assets}" -DOUTPUT=${generated}/image_assets.inc
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/image/embed.cmake
-  DEPENDS ${image_asset_sources} image/embed.cmake
-  VERBATIM)
-target_sources(sok_generated PRIVATE ${generated}/image_assets.inc)
+# The files in each layer's assets/ become LAYER_assets.inc.
+foreach(layer image environment)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/assets)
+  file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.py ${folder}/*.sh ${folder}/*.txt)
+  list(TRANSFORM assets PREPEND ${folder}/ OUTPUT_VARIABLE sources)
+  add_custom_command(
+    OUTPUT ${generated}/${layer}_assets.inc
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} "-DFILES=${assets}" -DOUTPUT=${generated}/${layer}_assets.inc
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed_assets.cmake
+    DEPENDS ${sources} ${PROJECT_SOURCE_DIR}/cmake/embed_assets.cmake
+    VERBATIM)
+  target_sources(sok_generated PRIVATE ${generated}/${layer}_assets.inc)
+endforeach()
 
 add_executable(spark-on-k8s cli/main.cpp)
 target_link_libraries(spark-on-k8s PRIVATE sok_cli)

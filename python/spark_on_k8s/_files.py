@@ -9,21 +9,16 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from pyspark.errors import AnalysisException
-from pyspark.sql.connect.client.core import SparkConnectClient
 from pyspark.sql.connect.plan import DataSource, LogicalPlan
-from pyspark.sql.connect.proto import Command, ConfigRequest, WriteOperation
+from pyspark.sql.connect.proto import Command, WriteOperation
 from pyspark.sql.connect.readwriter import DataFrameReader
 from pyspark.sql.connect.streaming.readwriter import DataStreamReader
 
-from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError, ConnectServerError
-from spark_on_k8s._process import Secret
-from spark_on_k8s._progress import choose_progress
-from spark_on_k8s._route import Destination
+from spark_on_k8s._storage import ServerStorage
 
 _Reader = TypeVar("_Reader", DataFrameReader, DataStreamReader)
 
@@ -52,50 +47,22 @@ def _spelling(options: Mapping[str, str], name: str) -> str:
     return next((key for key in options if key.lower() == name.lower()), name)
 
 
-class Route(Protocol):
-    destination: Destination
-    max_transfer: str | None
-    shows_progress: bool
-
-    def end(self) -> str: ...
-
-
 class NotebookFiles:
-    def __init__(self, client: SparkConnectClient, route: Route) -> None:
-        self._client, self._route = client, route
-
-    @cached_property
-    def _secret(self) -> str | None:
-        """None for a server that has no storage, or one that was reached by its address alone."""
-        if not self._route.destination.storage:
-            return None
-        wanted = ConfigRequest.GetOption(keys=["spark.sparkOnK8s.storageSecret"])
-        ((_, secret),) = self._client.config(ConfigRequest.Operation(get_option=wanted)).pairs
-        return Secret(secret) if secret else None
-
-    def _ask(self, operation: str, **request: object) -> dict[str, Any]:
-        route = self._route
-        if end := route.end():
-            raise ConnectError(end)
-        storage = {**(route.destination.storage or {}), "secret": self._secret}
-        request.update(storage=storage, max_transfer=route.max_transfer)
-        return ask(operation, request, choose_progress(route.shows_progress))
-
-    def _setting(self, key: str) -> str:
-        return str(self._client.get_configs(key)[0])
+    def __init__(self, storage: ServerStorage) -> None:
+        self._storage = storage
 
     def readable(self, source: str, path: str) -> str:
         """Where the server can read `path`."""
-        return self._ask("read", format=source, paths=[path])["paths"][0] if self._secret else path
+        return self._storage.ask("read", format=source, paths=[path])["paths"][0] if self._storage.is_open else path
 
     @contextlib.contextmanager
     def writable(self, source: str, path: str, mode: str) -> Iterator[str | None]:
         """Yields where the server is to write, or None to skip the write. Then it fetches the result."""
         request = {"format": source, "path": path, "mode": mode}
-        if not self._secret:
+        if not self._storage.is_open:
             yield path
             return
-        plan = self._ask("prepare_write", **request)
+        plan = self._storage.ask("prepare_write", **request)
         location = plan["location"]
         if plan["exists"] and mode == "ignore":
             yield None
@@ -112,9 +79,9 @@ class NotebookFiles:
                 yield location
             except BaseException:
                 with contextlib.suppress(ConnectError, ConnectServerError):  # Spark's own failure says more
-                    self._ask("finish_write", **request, location=location, written=False)
+                    self._storage.ask("finish_write", **request, location=location, written=False)
                 raise
-            self._ask("finish_write", **request, location=location, written=True)
+            self._storage.ask("finish_write", **request, location=location, written=True)
 
     def for_reading(self, reader: _Reader) -> _Reader:
         """Every way to load ends in the reader's `_df`."""
@@ -128,11 +95,11 @@ class NotebookFiles:
         options = dict(plan._options or {})
         path_key, base_key = _spelling(options, "path"), _spelling(options, "basePath")
         paths = plan._paths or ([options[path_key]] if path_key in options else [])
-        if not paths or not self._secret:
+        if not paths or not self._storage.is_open:
             return plan
-        answer = self._ask(
+        answer = self._storage.ask(
             "read",
-            format=plan._format or self._setting("spark.sql.sources.default"),
+            format=plan._format or self._storage.setting_or_default("spark.sql.sources.default"),
             paths=paths,
             base_path=options.get(base_key),
             streaming=bool(plan._is_streaming),
@@ -173,7 +140,7 @@ class NotebookFiles:
             in_options = path_key in write.options
             if write.HasField("table") or in_options == write.HasField("path"):
                 return execute(command, *more, **named)
-            source = write.source or self._setting("spark.sql.sources.default")
+            source = write.source or self._storage.setting_or_default("spark.sql.sources.default")
             path = write.options[path_key] if in_options else write.path
             with self.writable(source, path, self._mode(write)) as location:
                 if location is None:
@@ -190,6 +157,6 @@ class NotebookFiles:
         mode = _MODES.get(write.mode, "error")
         if mode == "overwrite" and write.partitioning_columns:
             kind = write.options.get(_spelling(write.options, "partitionOverwriteMode"))
-            if (kind or self._setting("spark.sql.sources.partitionOverwriteMode")).lower() == "dynamic":
+            if (kind or self._storage.setting_or_default("spark.sql.sources.partitionOverwriteMode")).lower() == "dynamic":
                 return "overwrite_partitions"
         return mode

@@ -197,6 +197,7 @@ def _open(request: dict[str, Any], selection: dict[str, Any], display: Progress)
             add_outcome(cause, link, "up", selection)
             raise
         spark._runtime = link["runtime"]
+        spark._udfs.environment.adopt(link["installs"])
         return spark
 
 

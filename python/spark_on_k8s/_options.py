@@ -46,6 +46,9 @@ class ConfigFields:
     task_gpus: float | None = None
     gpu_vendor: str = "nvidia.com"
     executor_instances: ExecutorInstances = field(default_factory=ExecutorInstances)
+    pip: Sequence[str] = ()
+    requirements: Sequence[str] = ()
+    image_python: bool = False
     connectors: Sequence[str] = ()
     s3_secret: str | None = None
     s3_endpoint: str | None = None
@@ -116,6 +119,9 @@ class ServerOptions(TypedDict, total=False):
     executor_allocation_ratio: float | None
     scheduler_backlog_timeout: Time | None
     sustained_scheduler_backlog_timeout: Time | None
+    pip: Sequence[str]
+    requirements: Sequence[str]
+    image_python: bool
     connectors: Sequence[str]
     s3_secret: str | None
     s3_endpoint: str | None

@@ -39,7 +39,8 @@ class _Timed(Progress):
 class _Lines(_Timed):
     def stage(self, name: str) -> None:
         super().stage(name)
-        self.note(self._status())
+        if name:
+            self.note(self._status())
 
     def note(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
@@ -51,6 +52,11 @@ class _Terminal(_Timed):
 
     def note(self, message: str) -> None:
         self._replace_line(f"{message}\n{self._status()}")
+
+    def stage(self, name: str) -> None:
+        super().stage(name)
+        if not name:
+            self._replace_line("")
 
     def tick(self) -> None:
         if self._stage:  # before the first stage, the line may hold a login prompt

@@ -29,6 +29,8 @@ from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s._models import follow_models
 from spark_on_k8s._process import holder
 from spark_on_k8s._route import Destination
+from spark_on_k8s._storage import ServerStorage
+from spark_on_k8s._udfs import Udfs, follow_udfs
 
 _RELEASE_SECONDS = 20
 _LONGEST_EXPLAINED = 200_000
@@ -36,6 +38,7 @@ _LONGEST_EXPLAINED = 200_000
 _MAX_RECONNECT_PAUSE_MILLIS = 2000
 
 follow_models()
+follow_udfs()
 
 
 class _Channel(DefaultChannelBuilder):
@@ -118,6 +121,7 @@ class Session(SparkSession):
 
     _route: _Route
     _files: NotebookFiles
+    _udfs: Udfs
     _owner: int
     _runtime = ""
     _on_stop: Callable[[], None] | None = None
@@ -149,8 +153,12 @@ class Session(SparkSession):
         self._route, self._owner = route, os.getpid()
         client = self.client
         client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
-        vars(client)["_handle_rpc_error"] = _with_advice(client._handle_rpc_error)
-        self._files = NotebookFiles(client, route)
+        storage = ServerStorage(client, route)
+        self._udfs = vars(client)["_udfs"] = Udfs(self, storage)
+        self._files = NotebookFiles(storage)
+        vars(client)["_handle_rpc_error"] = _with_advice(client._handle_rpc_error, self._udfs)
+        vars(client)["_execute"] = self._udfs.for_registrations(client._execute)
+        vars(client)["_execute_and_fetch_as_iterator"] = self._udfs.for_queries(client._execute_and_fetch_as_iterator)
         vars(client)["execute_command"] = self._files.for_writing(client.execute_command)
         # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
         atexit.register(self.stop)
@@ -170,6 +178,14 @@ class Session(SparkSession):
     readStream.__doc__ = SparkSession.readStream.__doc__
     sql.__doc__ = SparkSession.sql.__doc__
 
+    def install(self, *packages: str | os.PathLike[str], requirements: str | os.PathLike[str] | None = None) -> None:
+        """Gives this session's UDFs more packages, each as pip takes it. The notebook's own stay as they are.
+
+        The session keeps its views and its cache. After a failure, UDFs have what they had before.
+        """
+        files = [os.fspath(requirements)] if requirements else []
+        self._udfs.environment.install([os.fspath(each) for each in packages], files)
+
     def cloneSession(self, new_session_id: str | None = None) -> Session:
         return self._adopt(super().cloneSession(new_session_id))
 
@@ -186,6 +202,7 @@ class Session(SparkSession):
         made.release_session_on_close = True
         sibling = cast(Session, made)
         sibling._follow(copy.copy(self._route))
+        sibling._udfs.environment.wishes = self._udfs.environment.wishes
         return sibling
 
     def __del__(self) -> None:
@@ -265,7 +282,7 @@ class Session(SparkSession):
         return self.server._html({key: text for key, text in rows.items() if text}) if self.server else None
 
 
-def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn]) -> Callable[[grpc.RpcError], NoReturn]:
+def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn], udfs: Udfs) -> Callable[[grpc.RpcError], NoReturn]:
     """Adds the option that cures a query's failure, where there is one."""
 
     def raise_with_advice(rpc_error: grpc.RpcError) -> NoReturn:
@@ -279,6 +296,8 @@ def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn]) -> Callable[[
             # PySpark provokes the first kind itself, to learn whether a column exists.
             if "UNRESOLVED_COLUMN" not in error._message and len(error._message) < _LONGEST_EXPLAINED:
                 error._message = ask("explain", {"message": error._message})["message"]
+            if advice := udfs.advice_for(error._message):
+                error._message = f"{error._message.rstrip()}\n{advice}"
             raise
 
     return raise_with_advice

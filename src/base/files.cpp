@@ -122,6 +122,11 @@ void check_publishable(const Path& path) {
   }
 }
 
+Path user_folder(const char* variable, const char* in_home) {
+  if (const Path given = environment(variable); given.is_absolute()) return given / "spark-on-k8s";
+  return environment("HOME").empty() ? Path() : Path(environment("HOME")) / in_home / "spark-on-k8s";
+}
+
 void make_private_folders(const Path& path) {
   if (path.empty() || file_exists(path)) return;
   make_private_folders(path.parent_path());

@@ -47,6 +47,10 @@ void check_publishable(const Path& path);
 
 void make_private_folders(const Path& path);
 
+// This program's folder under an XDG variable such as XDG_STATE_HOME, else under `in_home`. Empty if there is
+// no home either.
+Path user_folder(const char* variable, const char* in_home);
+
 // An exclusive lock between processes, which ends with its holder.
 [[nodiscard]] Descriptor lock_file(const Path& path, const Context& context, std::string_view doing);
 

@@ -60,6 +60,12 @@ std::string scalar_text(const Json& value) {
   return value.is_null() ? "" : dump(value);
 }
 
+std::vector<std::string> texts_of(const Json& list) {
+  std::vector<std::string> texts;
+  for (const Json& item : list) texts.push_back(scalar_text(item));
+  return texts;
+}
+
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string dump(const Json& value, int indent) {

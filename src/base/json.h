@@ -23,6 +23,8 @@ const Json& find_by(const Json& list, std::string_view key, const Json& value);
 
 // A scalar as it was typed; null is empty.
 std::string scalar_text(const Json& value);
+// The same for each element of a list.
+std::vector<std::string> texts_of(const Json& list);
 Json text_or_null(const std::string& text);
 
 // Never throws: bytes that are not UTF-8 become U+FFFD.

@@ -43,7 +43,8 @@ bool has_exited(pid_t pid) {
 }
 
 // Ends with the program, not with its output: a login helper may leave a browser holding the pipe.
-std::string collect_output(pid_t pid, int fd, const std::string& name, const Context& context) {
+std::string collect_output(pid_t pid, int fd, const Program& program, const Context& context) {
+  const std::string& name = program.arguments[0];
   std::string output;
   std::array<char, 4096> buffer{};
   for (bool exited = false;; context.check("waiting for " + name)) {
@@ -52,7 +53,8 @@ std::string collect_output(pid_t pid, int fd, const std::string& name, const Con
         poll(&readable, 1, exited ? 0 : 25) > 0 ? read(fd, buffer.data(), buffer.size()) : -1;
     if (count > 0) {
       output.append(buffer.data(), count);
-      if (output.size() > kMiB) fail(ErrorCode::operation, "{} printed more than 1 MiB", name);
+      if (output.size() > program.output_limit_mib * kMiB)
+        fail(ErrorCode::operation, "{} printed more than {} MiB", name, program.output_limit_mib);
     } else if (exited) {
       return output;
     } else {
@@ -69,13 +71,25 @@ SpawnError::SpawnError(const std::string& program, int error_number)
             fmt::format("cannot run {}: {}", program, std::generic_category().message(error_number))),
       not_found(error_number == ENOENT) {}
 
+std::string find_program(const std::string& name, Strings folders) {
+  for (const std::string& folder : contains(name, "/") ? Strings{""} : split(environment("PATH"), ':'))
+    folders.push_back(folder);
+  for (const std::string& folder : folders) {
+    const Path path = Path(folder) / name;
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
+  }
+  return "";
+}
+
 pid_t spawn(const Program& program, int output_fd) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (output_fd != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
   if (!program.inherit_input)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!program.inherit_errors)
+  if (program.errors_as_output)
+    posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+  else if (!program.inherit_errors)
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
 
   // An ignored SIGPIPE would be inherited, and break the child's pipelines.
@@ -110,7 +124,7 @@ Captured capture(const Program& program, const Context& context) {
   const pid_t pid = spawn(program, pipe.write_end.get());
   pipe.write_end = Descriptor();
   try {
-    std::string output = collect_output(pid, pipe.read_end.get(), program.arguments[0], context);
+    std::string output = collect_output(pid, pipe.read_end.get(), program, context);
     return {wait_for_exit(pid), std::move(output)};
   } catch (const Failure&) {
     kill(pid, SIGKILL);

@@ -18,6 +18,8 @@ struct Program {
   std::map<std::string, std::optional<std::string>> variables{};
   bool inherit_input = false;
   bool inherit_errors = true;
+  bool errors_as_output = false;
+  std::size_t output_limit_mib = 1;  // for `capture`
 };
 
 class SpawnError : public Error {
@@ -25,6 +27,9 @@ class SpawnError : public Error {
   SpawnError(const std::string& program, int error_number);
   bool not_found;
 };
+
+// The first of these `folders` and those on PATH that holds the program; empty if none does.
+std::string find_program(const std::string& name, Strings folders = {});
 
 // Starts a program found on PATH, with standard output on `output_fd`.
 pid_t spawn(const Program& program, int output_fd);
@@ -35,7 +40,7 @@ struct Captured {
   int exit_code = 0;
   std::string output;
 };
-// Runs a program to its end. It is killed when the context ends, or after 1 MiB of output.
+// Runs a program to its end. It is killed when the context ends, or its output passes the limit.
 Captured capture(const Program& program, const Context& context);
 
 }  // namespace sok

@@ -59,9 +59,18 @@ storage::Access Request::storage() const {
           text("storage/secret")};
 }
 
+operations::PythonRequest Request::python() const {
+  const auto list = [&](const char* key) { return texts_of(at(fields_, key)); };
+  std::vector<python::Requirements> installs;
+  for (const Json& each : at(fields_, "installs"))
+    installs.push_back({texts_of(at(each, "pip")), texts_of(at(each, "requirements")), {}, text_at(each, "occasion")});
+  if (const auto more = operations::named_packages(description().options); !more.empty()) installs.push_back(more);
+  return {storage(), text("program"), list("path"),
+          {text("version"), installs, list("needed"), list("imported"), flag("for_stream")}, list("known")};
+}
+
 operations::NotebookRead Request::notebook_read() const {
-  Strings paths;
-  for (const Json& path : member(fields_, "paths")) paths.push_back(scalar_text(path));
+  const Strings paths = texts_of(member(fields_, "paths"));
   return {storage(),         text("format"),    paths,
           text("base_path"), flag("streaming"), operations::parse_transfer_limit(text("max_transfer"))};
 }

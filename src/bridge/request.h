@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operations/notebook_files.h"
+#include "operations/python.h"
 #include "operations/remove.h"
 #include "operations/up.h"
 
@@ -27,6 +28,8 @@ class Request {
   [[nodiscard]] operations::DownRequest down() const;
   [[nodiscard]] operations::NotebookRead notebook_read() const;
   [[nodiscard]] operations::NotebookWrite notebook_write() const;
+
+  [[nodiscard]] operations::PythonRequest python() const;
 
  private:
   [[nodiscard]] storage::Access storage() const;

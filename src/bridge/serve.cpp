@@ -37,6 +37,12 @@ struct Exchange {
 // The package keeps such a value out of every repr.
 Json secret_text(const std::string& text) { return {{"$secret", text}}; }
 
+Json installs_json(const std::vector<python::Requirements>& installs) {
+  Json list = Json::array();
+  for (const auto& each : installs) list.push_back({{"pip", each.specs}, {"requirements", each.files}, {"occasion", each.occasion}});
+  return list;
+}
+
 // Answers, then holds the tunnel until its server ends.
 void answer_and_hold(const Exchange& x, const operations::Connection& connection) {
   const spark::Target& target = connection.link->target();
@@ -50,6 +56,7 @@ void answer_and_hold(const Exchange& x, const operations::Connection& connection
             {"storage",
              {{"host", connection.link->storage_address().host},
               {"port", connection.link->storage_address().port}}},
+            {"installs", installs_json(connection.installs)},
             {"runtime", printable(connection.readiness.runtime.text())}});
   Channel::stop_blocking();
   try {
@@ -152,6 +159,12 @@ void serve_finish_write(const Exchange& x) {
   x.answer();
 }
 
+void serve_python(const Exchange& x) {
+  const operations::PythonRequest request = x.request.python();
+  const operations::ProvidedPython provided = operations::provide_python(x.call, request);
+  x.answer({{"program", provided.program}, {"packages", provided.packages}, {"installs", installs_json(request.wishes.installs)}});
+}
+
 void serve_locate(const Exchange& x) {
   operations::find_running(x.call, x.request.up());
   x.answer();
@@ -203,7 +216,8 @@ Handler handler_of(const std::string& operation) {
                                                            {"up", {serve_up, kShort}},
                                                            {"down", {serve_down, kShort}},
                                                            {"explain", {serve_explain, kShort}},
-                                                           {"read", {serve_read, kShort}},
+                                                           {"python", {serve_python, kShort}},
+{"read", {serve_read, kShort}},
                                                            {"prepare_write", {serve_prepare_write, kShort}},
                                                            {"finish_write", {serve_finish_write, kShort}}};
   const auto found = kHandlers.find(operation);

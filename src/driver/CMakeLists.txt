@@ -1,12 +1,13 @@
 find_package(Java 17 REQUIRED COMPONENTS Development)
 
 file(GLOB_RECURSE java_sources CONFIGURE_DEPENDS *.java)
+file(GLOB scripts CONFIGURE_DEPENDS *.sh)
 add_custom_command(
   OUTPUT assets.cpp
   BYPRODUCTS extension.jar
   COMMAND ${CMAKE_COMMAND} -DJAVAC=${Java_JAVAC_EXECUTABLE} -DJAR=${Java_JAR_EXECUTABLE}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${java_sources} assets.cpp.in driver-bootstrap.sh executor-bootstrap.sh liveness.sh discover-gpus.sh embed.cmake
+  DEPENDS ${java_sources} ${scripts} assets.cpp.in embed.cmake
   COMMENT "Building the driver extension"
   VERBATIM)
 

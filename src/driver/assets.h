@@ -5,12 +5,15 @@
 // Files that travel in a pod's manifest, embedded at build time.
 namespace sok::driver {
 
-// The extension, for the driver's SPARK_ON_K8S_EXTENSION variable.
+// The extension, gzipped, for the driver's SPARK_ON_K8S_EXTENSION variable.
 std::string_view extension_jar_base64();
 
 // Each runs before its role's JVM when BASH_ENV names it. The driver's unpacks that jar onto the classpath.
 std::string_view driver_bootstrap_script();
 std::string_view executor_bootstrap_script();
+
+// Starts a session's Python, after making its environment in that pod.
+std::string_view python_launcher_script();
 
 // Fails when the driver has left no heartbeat.
 std::string_view liveness_script();

@@ -10,11 +10,12 @@ if [[ ${0##*/} == spark-class ]]; then
   fi
   spark_on_k8s_jar=/var/spark-on-k8s/extension.jar
   # A Spark command started later with `kubectl exec` must not rewrite the jar under the running driver.
-  if [[ ! -s $spark_on_k8s_jar ]] && ! base64 -d <<<"${SPARK_ON_K8S_EXTENSION:?}" >"$spark_on_k8s_jar"; then
+  if [[ ! -s $spark_on_k8s_jar ]] && ! base64 -d <<<"${SPARK_ON_K8S_EXTENSION:?}" | gzip -d >"$spark_on_k8s_jar"; then
     echo "spark-on-k8s: cannot unpack the driver extension to $spark_on_k8s_jar" >&2
     exit 1
   fi
   unset SPARK_ON_K8S_EXTENSION
+  export SPARK_ON_K8S_MACHINE=$HOSTTYPE
   # An image's spark-env.sh may assign SPARK_DIST_CLASSPATH. Spark reads that file only once, so do it now.
   # shellcheck source=/dev/null
   source "$(dirname "$0")/load-spark-env.sh"

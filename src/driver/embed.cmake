@@ -18,11 +18,12 @@ file(WRITE ${classes}/META-INF/services/java.sql.Driver "sparkonk8s.JdbcByUrl\n"
 # Sorted entries, a fixed date and no manifest make the jar reproducible.
 file(GLOB_RECURSE entries RELATIVE ${classes} ${classes}/*)
 execute_process(
-  COMMAND ${JAR} --create --file ${jar} --no-manifest --date=2000-01-01T00:00:00Z ${entries}
+  COMMAND ${JAR} --create --file ${jar} --no-manifest --no-compress --date=2000-01-01T00:00:00Z ${entries}
   WORKING_DIRECTORY ${classes}
   COMMAND_ERROR_IS_FATAL ANY)
 
-execute_process(COMMAND base64 INPUT_FILE ${jar} OUTPUT_VARIABLE jar_base64 COMMAND_ERROR_IS_FATAL ANY)
+# Compressed as a whole, it is half the size that the jar would make itself.
+execute_process(COMMAND gzip -9n COMMAND base64 INPUT_FILE ${jar} OUTPUT_VARIABLE jar_base64 COMMAND_ERROR_IS_FATAL ANY)
 string(REPLACE "\n" "" jar_base64 "${jar_base64}")
 string(LENGTH "${jar_base64}" length)
 if(length GREATER 130000)
@@ -30,6 +31,8 @@ if(length GREATER 130000)
 endif()
 file(READ ${here}/driver-bootstrap.sh driver_bootstrap)
 file(READ ${here}/executor-bootstrap.sh executor_bootstrap)
+file(READ ${here}/python-paths.sh python_paths)
+file(READ ${here}/python.sh python_launcher)
 file(READ ${here}/liveness.sh liveness)
 file(READ ${here}/discover-gpus.sh gpu_discovery)
 file(READ ${here}/assets.cpp.in template)

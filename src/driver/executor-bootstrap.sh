@@ -7,7 +7,7 @@ unset BASH_ENV
 # The driver gives the RPC secret and the extension once, when the API server has told it this pod's address.
 spark_on_k8s_ask_driver() (
   umask 077
-  exec 3<>"/dev/tcp/$SPARK_ON_K8S_DRIVER_HOST/${SPARK_ON_K8S_DRIVER_PORT:?}" && echo executor >&3 &&
+  exec 3<>"/dev/tcp/$SPARK_ON_K8S_DRIVER_HOST/${SPARK_ON_K8S_DRIVER_PORT:?}" && echo "executor $HOSTTYPE" >&3 &&
     read -r -t 10 secret <&3 && cat <&3 >/var/spark-on-k8s/extension.jar && echo "$secret" >/var/spark-on-k8s/rpc-secret
 ) 2>/dev/null
 

@@ -1,6 +1,7 @@
 #include "image/build_context.h"
 
 #include "base/error.h"
+#include "environment/layer.h"
 
 namespace sok::image {
 namespace {
@@ -15,6 +16,7 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft() {
     std::error_code ignored;
+    for (const Path& tree : trees_) fs::remove_all(tree, ignored);
     for (; !made_.empty(); made_.pop_back()) fs::remove(made_.back(), ignored);
   }
 
@@ -25,16 +27,17 @@ class Draft {
     fs::permissions(path, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
   }
 
-  void copy(const Path& from, const Path& path) {
-    make_folders(path.parent_path());
-    std::error_code error;
-    fs::copy_file(from, path, error);
-    if (error != std::errc::file_exists) made_.push_back(path);
-    if (error)
-      fail(ErrorCode::operation, "cannot copy {} to {}: {}", from.string(), path.string(), error.message());
+  // `folder` did not exist before.
+  void unpack(const python::Part& part, const Path& folder, const Context& context) {
+    make_folders(folder.parent_path());
+    trees_.push_back(folder);
+    python::unpack(python::layer_file(part.layer), folder, context);
   }
 
-  void keep() { made_.clear(); }
+  void keep() {
+    made_.clear();
+    trees_.clear();
+  }
 
  private:
   void make_folders(const Path& path) {
@@ -46,32 +49,26 @@ class Draft {
   }
 
   std::vector<Path> made_;
+  std::vector<Path> trees_;
 };
 
 }  // namespace
 
 Strings write_build_context(const Recipe& recipe, const Path& folder, const Context& context) {
   const StringMap files = recipe_files(recipe);
-  std::map<std::string, Path> copies;
-  const Wheels wheels = recipe.wheels.value_or(Wheels());
-  for (const Path& wheel : wheels.files) {
-    const Path name = kWheelsFolder / wheel.filename();
-    std::error_code absent;
-    if (!fs::equivalent(wheel, folder / name, absent)) copies[name] = wheel;
-  }
+  const Packages& packages = recipe.packages;
   Strings names;
   for (const auto& file : files) names.push_back(file.first);
-  for (const auto& copy : copies) names.push_back(copy.first);
+  if (!packages.bundled.empty()) names.emplace_back(kBundledFolder);
+  if (!packages.interpreter.layer.empty()) names.emplace_back(kInterpreterFolder);
   for (const auto& name : names) {
     if (file_exists(folder / name))
       fail_usage("{} already exists, and is never replaced; choose a new folder", (folder / name).string());
   }
 
   Draft draft;
-  for (const auto& [name, wheel] : copies) {
-    draft.copy(wheel, folder / name);
-    context.check("copying wheels");
-  }
+  for (const python::Part& part : packages.bundled) draft.unpack(part, folder / kBundledFolder, context);
+  if (!packages.interpreter.layer.empty()) draft.unpack(packages.interpreter, folder / kInterpreterFolder, context);
   for (const auto& [name, content] : files) draft.write(folder / name, content);
   draft.keep();
   return names;

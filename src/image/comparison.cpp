@@ -1,7 +1,6 @@
 #include "image/comparison.h"
 
 #include "image/minimums.h"
-#include "image/version.h"
 
 namespace sok::image {
 namespace {
@@ -36,32 +35,38 @@ Check check_python(const Survey& survey, const Client& client) {
         "no local Python with PySpark was found to compare with; name your notebook's with --python");
   }
   if (minor_release(check.local) == minor_release(check.executor)) return check;
+  if (client.follows) {
+    return judged(check, Verdict::ok, "", "UDFs get Python {0} and your own versions of packages; for the image's, build it with --python-version {0}",
+                  minor_release(check.local));
+  }
   return judged(check, Verdict::problem, "python_skew",
                 "Python UDFs will fail: the local Python is {} and the executor's is {}; use a {} client, or "
-                "build on an image with Python {}",
+                "build the image with --python-version {}",
                 check.local, check.executor, minor_release(check.executor), minor_release(check.local));
 }
 
 Check check_package(const InstalledPackage& package, const Survey& survey, const Client& client) {
-  const Pin& pin = package.pin;
-  Check check{pin.name, package.version, pin.version, value_or_empty(client.packages, pin.key())};
-  const std::string minimum = value_or_empty(pyspark_minimums(survey.spark_version), pin.key());
+  const std::string pin = package.name + package.wanted;
+  Check check{package.name, package.version, package.wanted.substr(package.wanted.starts_with("==") ? 2 : 0), value_or_empty(client.packages, package.key)};
+  const bool unused = client.follows && minor_release(client.python_version) != minor_release(survey.python_version);
+  const std::string minimum = value_or_empty(pyspark_minimums(survey.spark_version), package.key);
   if (!package.applies)
-    return judged(check, Verdict::skipped, "marker_false", "{} is only for {}", pin.text(), pin.marker);
+    return judged(check, Verdict::skipped, "marker_false", "{} is only for {}", pin, package.marker);
   if (!package.marker_error.empty()) {
     return judged(check, Verdict::warning, "marker_unknown",
-                  "{} was not checked, since its marker could not be: {}", pin.text(), package.marker_error);
+                  "{} was not checked, since its line could not be read: {}", pin, package.marker_error);
   }
-  if (package.version.empty() && pin.version.empty()) {
+  if (package.version.empty() && !package.is_pinned) {
+    if (client.follows) return judged(check, Verdict::ok, "", "UDFs get your own {}", package.name);
     return judged(check, Verdict::warning, "image_lacks_packages",
-                  "pandas UDFs will fail: the image has no {}", pin.name);
+                  "pandas UDFs will fail: the image has no {}", package.name);
   }
   if (package.version.empty())
-    return judged(check, Verdict::problem, "package_missing", "{} is pinned, but not installed", pin.text());
-  if (!pin.version.empty() && !pin_accepts(pin.version, package.version)) {
+    return judged(check, Verdict::problem, "package_missing", "{} is pinned, but not installed", pin);
+  if (!package.satisfied) {
     return judged(check, Verdict::problem, "wrong_version",
                   "{} is pinned, but the executor has {}; nodes may hold an older image under the same tag",
-                  pin.text(), package.version);
+                  pin, package.version);
   }
   const std::string unmet = join(package.unmet_needs, ", ");
   if (!package.import_error.empty()) {
@@ -69,18 +74,18 @@ Check check_package(const InstalledPackage& package, const Survey& survey, const
                   join(package.modules, ", "), package.import_error,
                   unmet.empty() ? "" : "; add a pin for " + unmet);
   }
-  if (is_older(package.version, minimum)) {
+  if (package.too_old) {
     return judged(check, Verdict::problem, "below_minimum", "PySpark {} needs {} {} or later",
-                  minor_release(survey.spark_version), pin.name, minimum);
+                  minor_release(survey.spark_version), package.name, minimum);
   }
   if (!unmet.empty()) {
-    return judged(check, Verdict::warning, "dependency_unmet", "{} needs what the image lacks: {}", pin.name,
+    return judged(check, Verdict::warning, "dependency_unmet", "{} needs what the image lacks: {}", package.name,
                   unmet);
   }
-  if (!check.local.empty() && !pin_accepts(split(check.local, '+').front(), package.version)) {
+  if (!unused && !check.local.empty() && split(check.local, '+').front() != split(package.version, '+').front()) {
     return judged(check, Verdict::warning, "package_skew",
                   "{} is {} here and {} on the executor, so objects that a UDF takes along may not load",
-                  pin.name, check.local, package.version);
+                  package.name, check.local, package.version);
   }
   return check;
 }

@@ -10,38 +10,39 @@ namespace {
 
 constexpr const char* kFastStartFolder = "fast-start";
 
-std::string install_steps(const Recipe& recipe) {
-  std::string text = fmt::format(
-      "# pip would keep the base's packages under the new pins' names.\n"
-      "RUN [ ! -e {0}/python ] || {{ echo 'The base image has pinned packages already; build on its own "
-      "base, with all pins in one file.' >&2; exit 1; }}\n"
-      "COPY {1} {0}/\n",
-      kPackagesHome, kRequirementsName);
-  if (recipe.wheels && !recipe.wheels->files.empty())
-    text += fmt::format("COPY {} /tmp/wheels\n", kWheelsFolder);
-  text += fmt::format(
-      "# Exactly the pinned wheels, apart from the system's Python, which may be closed to pip (PEP 668).\n"
-      "RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: \\\n"
-      "{0}"
-      "    --target {1}/python --requirement {1}/{2}\n",
-      recipe.wheels ? "    --no-index --find-links /tmp/wheels \\\n" : "", kPackagesHome, kRequirementsName);
-  if (!recipe.requirements.index_options.empty()) {
-    text += fmt::format(
-        "# An index's address may be private, so it stays out of the image.\nRUN sed -i '/^-/d' {}/{}\n",
-        kPackagesHome, kRequirementsName);
-  }
-  return text;
+bool has_packages(const Recipe& recipe) { return !recipe.all_pins().empty(); }
+
+std::string interpreter_steps() {
+  return fmt::format(
+      "COPY {1} {0}/{1}\n"
+      "ENV PYSPARK_PYTHON={0}/{1}/bin/python3 PATH=\"{0}/{1}/bin:${{PATH}}\"\n"
+      "# This Python was built to look for the certificates elsewhere.\n"
+      "ENV SSL_CERT_FILE=\"${{SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}}\"\n",
+      kPackagesHome, kInterpreterFolder);
 }
 
-// A stage of its own, so that no wheel stays in the image's layers.
-std::string packages_stage(const Recipe& recipe) {
-  std::string text = "FROM ${SPARK_IMAGE} AS packages\nUSER root\n";
-  if (!recipe.requirements.pins.empty()) text += install_steps(recipe);
-  if (recipe.gpu_script) text += fmt::format("COPY {} {}/\n", kGpuScriptName, kPackagesHome);
-  return text + fmt::format("RUN chmod -R a+rX {}{}\n\n", kPackagesHome,
-                            recipe.gpu_script
-                                ? fmt::format(" && chmod a+x {}/{}", kPackagesHome, kGpuScriptName)
-                                : "");
+std::string package_steps(const Packages& packages) {
+  std::string text = fmt::format(
+      "# pip would keep the base's packages under the new pins' names.\n"
+      "RUN [ ! -e {}/python ] || {{ echo 'The base image has pinned packages already; build on its own "
+      "base, with all pins in one file.' >&2; exit 1; }}\n",
+      kPackagesHome);
+  if (!packages.pins.empty()) {
+    text += fmt::format(
+        "COPY {1} {0}/\n"
+        "# Exactly the pinned wheels, apart from the system's Python, which may be closed to pip (PEP 668).\n"
+        "RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: \\\n"
+        "    --target {0}/python --requirement {0}/{1} && chmod -R a+rX {0}/python {0}/{1}\n",
+        kPackagesHome, kRequirementsName);
+  }
+  if (!packages.bundled.empty()) {
+    text += fmt::format("# These did not come from PyPI, so it is not asked for them.\nCOPY {1} {0}/python\nCOPY {2} {0}/\n",
+                        kPackagesHome, kBundledFolder, kBundledListName);
+  }
+  return text + fmt::format(
+                    "# Python workers inherit this, on the driver and on executors.\n"
+                    "ENV PYTHONPATH=\"{}/python${{PYTHONPATH:+:${{PYTHONPATH}}}}\"\n",
+                    kPackagesHome);
 }
 
 // The archive records the size and time of each jar, so it is made in the image that will use it.
@@ -55,29 +56,26 @@ std::string fast_start_steps() {
 }
 
 std::string dockerfile(const Recipe& recipe) {
-  const bool has_pins = !recipe.requirements.pins.empty();
-  const bool staged = has_pins || recipe.gpu_script;
-  std::string text = fmt::format("ARG SPARK_IMAGE={}\n\n{}FROM ${{SPARK_IMAGE}}\nUSER root\n",
-                                 recipe.spark_image, staged ? packages_stage(recipe) : "");
-  if (staged) text += fmt::format("COPY --from=packages {0} {0}\n", kPackagesHome);
-  if (has_pins) {
-    text += fmt::format(
-        "# Python workers inherit this, on the driver and on executors.\n"
-        "ENV PYTHONPATH=\"{}/python${{PYTHONPATH:+:${{PYTHONPATH}}}}\"\n",
-        kPackagesHome);
-  }
+  std::string text = fmt::format("ARG SPARK_IMAGE={}\n\nFROM ${{SPARK_IMAGE}}\nUSER root\n", recipe.spark_image);
+  if (!recipe.packages.interpreter.layer.empty()) text += interpreter_steps();
+  if (has_packages(recipe)) text += package_steps(recipe.packages);
+  if (recipe.gpu_script) text += fmt::format("COPY {1} {0}/\nRUN chmod a+rx {0}/{1}\n", kPackagesHome, kGpuScriptName);
   return text + (recipe.fast_start ? fast_start_steps() : "") + "USER spark\n";
 }
 
 }  // namespace
 
-Requirements default_requirements() {
-  return parse_requirements(assets().at(kRequirementsName), "the default pins");
+Strings Recipe::all_pins() const {
+  Strings pins;
+  for (const std::string& line : packages.pins) pins.push_back(split(line, ' ').front());
+  for (const python::Part& part : packages.bundled) pins.push_back(part.name + "==" + part.version);
+  return pins;
 }
 
 StringMap recipe_files(const Recipe& recipe) {
   StringMap files = {{"Dockerfile", dockerfile(recipe)}};
-  if (!recipe.requirements.pins.empty()) files[kRequirementsName] = recipe.requirements.text();
+  if (!recipe.packages.pins.empty()) files[kRequirementsName] = join(recipe.packages.pins, "\n") + "\n";
+  for (const python::Part& part : recipe.packages.bundled) files[kBundledListName] += part.name + "==" + part.version + "\n";
   if (recipe.gpu_script) files[kGpuScriptName] = driver::gpu_discovery_script();
   for (const auto& [path, content] : assets()) {
     if (recipe.fast_start && path.starts_with(kFastStartFolder)) files[path] = content;

@@ -1,6 +1,8 @@
 #include "image/survey.h"
 
 #include <algorithm>
+#include <regex>
+#include <set>
 
 #include "base/encoding.h"
 #include "base/process.h"
@@ -38,32 +40,39 @@ Json ask_executor(spark::Session& session, const Json& question, const Context& 
   return answer;
 }
 
-Strings texts_of(const Json& list) {
-  Strings texts;
-  for (const Json& item : list) texts.push_back(scalar_text(item));
-  return texts;
+Strings logical_lines(const std::string& text) {
+  Strings lines;
+  for (const std::string& line : split(replace_all(replace_all(text, "\r\n", "\n"), "\\\n", " "), '\n')) {
+    if (!trim(line).empty()) lines.emplace_back(trim(line));
+  }
+  return lines;
 }
 
-std::vector<InstalledPackage> survey_packages(spark::Session& session, const std::vector<Pin>& pins,
-                                              const Context& context) {
-  std::vector<InstalledPackage> packages;
-  for (std::size_t next = 0; next < pins.size();) {
-    Json batch = Json::array();
-    for (std::size_t bytes = 0; next < pins.size() && bytes < kQuestionBytes; ++next) {
-      batch.push_back(Json::array({pins[next].key(), pins[next].extras, pins[next].marker}));
-      bytes += dump(batch.back()).size();
-    }
-    const Json answers = ask_executor(session, Json::array({"packages", batch}), context);
-    if (answers.size() != batch.size())
-      fail(ErrorCode::operation, "the executor's list of packages is not whole");
-    for (const Json& found : answers) {
-      packages.push_back({pins[packages.size()], at(found, "applies") != false,
-                          text_at(found, "marker_error"), text_at(found, "version"),
-                          texts_of(at(found, "modules")), text_at(found, "import_error"),
-                          texts_of(at(found, "unmet"))});
+// With the files that it includes in their places. The executor's pip makes sense of the rest.
+void read_lines(const Path& file, std::set<Path>& seen, Strings& lines) {
+  if (!seen.insert(std::filesystem::weakly_canonical(file)).second) return;
+  static const std::regex kInclusion(R"((?:-r|--requirement)[=\s]*(\S+).*)");
+  for (const std::string& line : logical_lines(read_text(file, "the requirements file", 4 * kMiB))) {
+    if (std::smatch included; line.size() < 4096 && std::regex_match(line, included, kInclusion)) {
+      read_lines(file.parent_path() / included.str(1), seen, lines);
+    } else {
+      lines.push_back(line);
     }
   }
-  return packages;
+}
+
+void survey_packages(spark::Session& session, const Strings& lines, bool pinned, Survey& survey, const Context& context) {
+  for (std::size_t next = 0; next < lines.size();) {
+    Json batch = Json::array();
+    for (std::size_t bytes = 0; next < lines.size() && bytes < kQuestionBytes; bytes += dump(batch.back()).size())
+      batch.push_back(lines[next++].substr(0, 4096));
+    for (const Json& found : ask_executor(session, Json::array({"packages", batch, pyspark_minimums(survey.spark_version)}), context)) {
+      survey.packages.push_back({text_at(found, "name"), text_at(found, "key"), text_at(found, "wanted"), pinned,
+                                 at(found, "satisfied") != false, at(found, "too_old") == true, text_at(found, "marker"),
+                                 at(found, "applies") != false, text_at(found, "marker_error"), text_at(found, "version"),
+                                 texts_of(at(found, "modules")), text_at(found, "import_error"), texts_of(at(found, "unmet"))});
+    }
+  }
 }
 
 std::string executor_java_version(spark::Session& session, const Context& context) {
@@ -77,14 +86,14 @@ std::string executor_java_version(spark::Session& session, const Context& contex
 
 }  // namespace
 
-Survey survey_executor(spark::Session& session, const std::optional<Requirements>& given,
+Survey survey_executor(spark::Session& session, const Path& given,
                        const Context& context) {
   Survey survey;
   survey.spark_version = session.spark_version(context);
   survey.java_version = executor_java_version(session, context);
   const Path own_file = Path(kPackagesHome) / kRequirementsName;
   const std::string discovery = session.setting("spark.executor.resource.gpu.discoveryScript", context);
-  const Json runtime = ask_executor(session, Json::array({"runtime", own_file.string(), discovery}), context);
+  const Json runtime = ask_executor(session, Json::array({"runtime", Json::array({own_file.string(), (Path(kPackagesHome) / kBundledListName).string()}), discovery}), context);
   survey.python_version = text_at(runtime, "python");
   if (at(runtime, "fast_start").is_boolean()) survey.fast_start = at(runtime, "fast_start").get<bool>();
   survey.gpus = {parse_integer(session.setting("spark.executor.resource.gpu.amount", context)).value_or(0),
@@ -92,26 +101,27 @@ Survey survey_executor(spark::Session& session, const std::optional<Requirements
                  texts_of(at(runtime, "gpus/addresses")), text_at(runtime, "gpus/error"),
                  texts_of(at(runtime, "gpus/names"))};
 
-  std::vector<Pin> pins;
-  if (given) {
-    survey.pins_source = given->source;
-    pins = given->pins;
-  } else if (at(runtime, "requirements").is_string()) {
+  Strings lines;
+  if (std::set<Path> seen; !given.empty()) {
+    survey.pins_source = given.string();
+    read_lines(given, seen, lines);
+  } else if (!text_at(runtime, "requirements").empty()) {
     survey.pins_source = "the image's " + own_file.string();
-    pins = parse_requirements(text_at(runtime, "requirements"), survey.pins_source).pins;
+    lines = logical_lines(text_at(runtime, "requirements"));
   }
+  survey_packages(session, lines, true, survey, context);
+  Strings unpinned;
   for (const auto& minimum : pyspark_minimums(survey.spark_version)) {
-    if (std::any_of(pins.begin(), pins.end(), [&](const Pin& pin) { return pin.key() == minimum.first; }))
-      continue;
-    pins.emplace_back().name = minimum.first;
+    if (std::ranges::find(survey.packages, minimum.first, &InstalledPackage::key) == survey.packages.end())
+      unpinned.push_back(minimum.first);
   }
-  survey.packages = survey_packages(session, pins, context);
+  survey_packages(session, unpinned, false, survey, context);
   return survey;
 }
 
 StringMap local_versions(const std::string& python, const Survey& survey, const Context& context) {
   Json names = Json::array();
-  for (const auto& package : survey.packages) names.push_back(package.pin.key());
+  for (const auto& package : survey.packages) names.push_back(package.key);
   const Captured done = capture(
       {.arguments = {python, "-c", survey_source(Json::array({"versions", names}))}, .inherit_errors = false},
       context);

@@ -1,15 +1,20 @@
 #pragma once
 
-#include <optional>
-
-#include "image/requirements.h"
+#include "base/files.h"
+#include "base/json.h"
 #include "spark/session.h"
 
 namespace sok::image {
 
-// What an executor has for one pin.
+// What an executor has for one line of a requirements file.
 struct InstalledPackage {
-  Pin pin;  // without a version for a package that only PySpark asks for
+  std::string name;
+  std::string key{};     // the name as pip compares it
+  std::string wanted{};  // such as ==1.2; empty for any version
+  bool is_pinned = true;  // false for a package that only PySpark asks for
+  bool satisfied = true;
+  bool too_old = false;  // for PySpark
+  std::string marker{};
   bool applies = true;
   std::string marker_error{};
   std::string version{};  // empty if it is not installed
@@ -43,10 +48,11 @@ struct Client {
   std::string python_version;
   std::string pyspark_version;
   StringMap packages{};
+  bool follows = false;  // UDFs get this Python where the image has another
 };
 
 // Runs tasks on one executor. Without `given` pins, it takes those that the image was built from.
-Survey survey_executor(spark::Session& session, const std::optional<Requirements>& given,
+Survey survey_executor(spark::Session& session, const Path& given,
                        const Context& context);
 
 // The versions that a local Python has of the surveyed packages.

@@ -82,7 +82,7 @@ Connection connect(Call& call, const ConnectRequest& request, Millis usual_timeo
   const auto client = request.client.describe(context);
   Connection connection = reach(call, identity, std::move(options), request.proof, context);
   connection.client = client.get();
-  server::warn_of_mismatches(connection.client, connection.readiness.runtime, call.progress);
+  server::warn_of_mismatches(connection.client, connection.readiness.runtime, request.profile ? server::Reach::users_own : server::Reach::our_tunnel, call.progress);
   return connection;
 }
 
@@ -122,7 +122,7 @@ ProfileCheck check_profile(Call& call, const spark::Profile& profile, const Clie
   spark::Session session(profile.target());
   const server::Runtime runtime{session.spark_version(context)};
   spark::prove_executor(session, context);
-  server::warn_of_mismatches(python.get(), runtime, call.progress);
+  server::warn_of_mismatches(python.get(), runtime, server::Reach::users_own, call.progress);
   return {runtime.spark_version, python.get()};
 }
 

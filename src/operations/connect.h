@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "environment/uv.h"
 #include "operations/locate.h"
 #include "server/local_python.h"
 #include "server/ready.h"
@@ -47,6 +48,9 @@ struct Connection {
   std::unique_ptr<server::Link> link;
   server::Readiness readiness{};
   server::LocalPython client{};
+  std::vector<python::Requirements> installs{};  // what a name's options give
+};
+  std::string occasion{};
 };
 
 // Returns once the server has given its proof, and warns where the client does not match it.

@@ -70,6 +70,8 @@ Created create(Call& call, const CreateRequest& request) {
                Action{Action::up});
   if (!config.jars.empty())
     fail_usage("{jar} needs a client to send the file; use {}, or give {package}", Action{Action::up});
+  if (!config.pip.empty() || !config.requirements.empty())
+    fail_usage("{pip} and {requirements} need a client to send the packages; use {}", Action{Action::up});
   config.namespace_name = call.choose_namespace(config.namespace_name);
   if (!request.receipt.empty()) check_receipt_path(request.receipt);
   server::warn_of_options(config, call.progress);

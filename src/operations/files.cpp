@@ -35,20 +35,7 @@ struct OpenStorage {
           route.with_storage = true;
           return connect(call, {.server = server, .route = route, .proof = server::Proof::identity});
         }()),
-        transfer(open_transfer(call, access(call), verb)) {}
-
-  storage::Access access(Call& call) {
-    const std::string secret =
-        spark::Session(connection.link->target()).setting(plan::kStorageSecretSetting, call.timed(60s));
-    if (secret.empty()) {
-      fail(ErrorCode::operation,
-           "this server has no storage, since it is from an earlier release or lacks the extension; {} "
-           "starts one that has",
-           Action{Action::replace});
-    }
-    return {connection.link->storage_address(), secret,
-            [&call, this] { check_still_there(call, connection); }};
-  }
+        transfer(open_transfer(call, storage_access(call, connection), verb)) {}
 
   void require_disk_for(const std::string& location) const {
     if (location.starts_with("disk:") && !transfer.facts().has_disk)
@@ -130,6 +117,15 @@ std::int64_t parse_transfer_limit(const std::string& text) {
   } catch (const plan::values::Invalid& invalid) {
     fail_usage("{max-transfer} \"{}\": {}", shorten(text, 100), invalid.reason);
   }
+}
+
+storage::Access storage_access(Call& call, const Connection& connection) {
+  const std::string secret = spark::Session(connection.link->target()).setting(plan::kStorageSecretSetting, call.timed(60s));
+  if (secret.empty()) {
+    fail(ErrorCode::operation, "this server is from an earlier release or lacks the extension, so it cannot do this; {} starts one that can",
+         Action{Action::replace});
+  }
+  return {connection.link->storage_address(), secret, [&call, &connection] { check_still_there(call, connection); }};
 }
 
 storage::Transfer open_transfer(Call& call, const storage::Access& access, const char* verb) {

@@ -10,6 +10,9 @@ inline constexpr std::int64_t kUsualTransferLimit = std::int64_t{2} << 30;
 // MiB, or a size such as 10g. It gives bytes.
 std::int64_t parse_transfer_limit(const std::string& text);
 
+// The way to the extension's port, for a connection that was opened with storage.
+storage::Access storage_access(Call& call, const Connection& connection);
+
 // Shows its progress through the call.
 storage::Transfer open_transfer(Call& call, const storage::Access& access, const char* verb);
 

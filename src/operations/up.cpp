@@ -1,6 +1,7 @@
 #include "operations/up.h"
 
 #include "base/encoding.h"
+#include "operations/python.h"
 #include "operations/startup.h"
 
 namespace sok::operations {
@@ -33,7 +34,7 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
           throwaway};
 }
 
-void remember_proof(const server::NameStore& store, const server::NameRecord& record,
+void remember(const server::NameStore& store, const server::NameRecord& record,
                     const Context& context) {
   const Descriptor lock = store.lock(context);
   const auto stored = store.record();
@@ -41,14 +42,19 @@ void remember_proof(const server::NameStore& store, const server::NameRecord& re
   try {
     store.save(record);
   } catch (const Error&) {
-    // On a full disk, the next `up` only has to run the query again.
+    // On a full disk, the next `up` only has to do the same again.
   }
 }
 
 }  // namespace
 
 Connection up(Call& call, const UpRequest& request) {
-  const auto [store, options, throwaway] = choose_name_to_use(call, request);
+  auto [store, options, throwaway] = choose_name_to_use(call, request);
+  plan::check_python(options.with_defaults());
+  // They are stored only once they have been installed.
+  const plan::ServerOptions packages = options.take_live("Python");
+  if (!named_packages(packages).empty() && !request.client.exists())
+    fail_usage("{pip} and {requirements} are for a client with Python; use the command line or the Python package");
   if (!request.attach_app_id.empty() && (request.replace || !options.empty()))
     fail_usage("{attach} takes a server as it is, without server options or {replace}");
   const Context context = call.begin(10min);
@@ -68,18 +74,23 @@ Connection up(Call& call, const UpRequest& request) {
   if (proof == server::Proof::query) {
     record.proven = true;
     record.python = runtime.python;
-    remember_proof(store, record, context);
+    remember(store, record, context);
   }
   runtime.python = record.python;
   connection.client = client.get();
-  server::warn_of_mismatches(connection.client, runtime, call.progress);
+  server::warn_of_mismatches(connection.client, runtime, server::Reach::our_tunnel, call.progress);
+  record.options.overlay(packages);
+  if (const auto named = request.client.exists() ? named_packages(record.options) : python::Requirements(); !named.empty())
+    connection.installs = {named};
+  provide_named_packages(call, connection);
+  if (!packages.empty()) remember(store, record, context.unlimited());
   return connection;
 }
 
 std::optional<server::Identity> find_running(Call& call, const UpRequest& request) {
-  const auto [store, options, throwaway] = choose_name_to_use(call, request);
+  auto [store, options, throwaway] = choose_name_to_use(call, request);
   const auto record = store.record();
-  if (!record || request.replace) return std::nullopt;
+  if (!record || request.replace || !options.take_live("Python").empty()) return std::nullopt;
   const NamedServer named(call, store, *record, call.begin(10s));
   if (!named.whole || diagnosis::server_status(named.pod) != diagnosis::Status::running) return std::nullopt;
   call.subject.server = named.identity;

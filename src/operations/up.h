@@ -19,7 +19,7 @@ struct UpRequest {
 // Creates the named server or attaches to it, and returns once it answers.
 Connection up(Call& call, const UpRequest& request);
 
-// Changes nothing. Gives the server that `up` would attach to, if that is running.
+// Changes nothing. Gives the server that `up` would attach to, if that is running and `up` has nothing to do.
 std::optional<server::Identity> find_running(Call& call, const UpRequest& request);
 
 }  // namespace sok::operations

@@ -155,6 +155,11 @@ bool is_within(std::string_view path, std::string_view folder) {
   return (normal + "/").starts_with(std::string(folder) + (folder.ends_with('/') ? "" : "/"));
 }
 
+void check_python(const ServerConfig& config) {
+  if (config.image_python && !(config.pip.empty() && config.requirements.empty()))
+    fail_usage("{image-python} sends nothing to the server, so it excludes {pip} and {requirements}");
+}
+
 void check_consistent(const ServerConfig& config) {
   if (config.image.empty()) {
     fail_usage("{image} is required, such as apache/spark:4.3.0-scala2.13-java21-python3-ubuntu");
@@ -165,6 +170,7 @@ void check_consistent(const ServerConfig& config) {
   if (config.access != "token" && !config.token_from_secret.empty()) {
     fail_usage("{token-from-secret} \"{}\": needs {access token}", config.token_from_secret);
   }
+  check_python(config);
   check_cpu(config);
   check_executor_counts(config);
   check_variables(config);

@@ -62,6 +62,9 @@ struct ServerConfig {
   std::string disk_claim;  // for `disk`, it is filled in once that claim exists
   bool set_disk_group = true;
 
+  Strings pip;
+  Strings requirements;
+  bool image_python = false;
   Strings connectors;
   Strings jars;
   std::string s3_secret;
@@ -100,6 +103,7 @@ bool is_within(std::string_view path, std::string_view folder);
 
 // The rules that involve more than one setting.
 void check_consistent(const ServerConfig& config);
+void check_python(const ServerConfig& config);
 
 // The --conf keys, variables and so on whose literal value looks like a credential.
 std::vector<Message> literal_credentials(const ServerConfig& config);

@@ -95,10 +95,13 @@ Json mapping_from_flags(const Setting& setting, const Strings& arguments) {
 }
 
 // In a server file, a relative path starts at that file's folder.
-void put_beside(const Document& document, Json& paths) {
+void put_beside(const Document& document, const Setting& setting, Json& paths) {
+  if (setting.read != values::local_file && setting.read != values::python_package) return;
   for (Json& path : paths) {
-    if (path.is_string() && !contains(scalar_text(path), "://"))
-      path = (Path(document.source).parent_path() / scalar_text(path)).string();
+    const std::string given = scalar_text(path);
+    if (!path.is_string() || given.empty() || given.starts_with('-') || contains(given, "://")) continue;
+    if (setting.read == values::local_file || values::is_package_path(given))
+      path = (Path(document.source).parent_path() / given).string();
   }
 }
 
@@ -154,7 +157,10 @@ void ServerOptions::read_mapping(const Document& document, const Json& mapping, 
     if (setting != nullptr) {
       if (entry.value().is_null()) continue;
       Json value = entry.value();
-      if (from_file_ && setting->read == values::local_file) put_beside(document, value);
+      // One file or one package needs no list around it.
+      if (setting->group == "Python" && setting->shape == Shape::list && value.is_string())
+        value = Json::array({value});
+      if (from_file_) put_beside(document, *setting, value);
       const bool names_file = setting->shape == Shape::file && entry.value().is_string();
       values_[key] = read_setting(
           *setting,
@@ -195,6 +201,14 @@ void ServerOptions::overlay(const ServerOptions& winner) {
       values_[key] = value;
     }
   }
+}
+
+ServerOptions ServerOptions::take_live(const std::string& group) {
+  ServerOptions taken;
+  for (const Setting& setting : settings()) {
+    if (setting.live && setting.group == group) taken.values_.insert(values_.extract(setting.key));
+  }
+  return taken;
 }
 
 std::string ServerOptions::text(const std::string& key) const {
@@ -239,7 +253,7 @@ std::vector<Message> ServerOptions::changes_to(const ServerOptions& running) con
   std::vector<Message> changes;
   for (const Setting& setting : settings()) {
     const bool given = values_.contains(setting.key) || setting.key == "access";
-    if (!given || same_value(at(before, setting.key), at(after, setting.key))) continue;
+    if (!given || setting.live || same_value(at(before, setting.key), at(after, setting.key))) continue;
     changes.push_back(phrase("{}: {} -> {}", setting.option(), show(at(before, setting.key)),
                              show(at(after, setting.key))));
   }

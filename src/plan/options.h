@@ -24,6 +24,9 @@ class ServerOptions {
   // Mappings merge by key; any other setting is replaced.
   void overlay(const ServerOptions& winner);
 
+  // Takes out those of one group that a running server can take, and gives them.
+  ServerOptions take_live(const std::string& group);
+
   [[nodiscard]] bool empty() const { return values_.empty(); }
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Json to_json() const;
@@ -33,7 +36,7 @@ class ServerOptions {
   // The options of a new server under a name that had `stored`. A server file describes the whole server,
   // so what was taken out of it is gone; flags alone change only what they name.
   [[nodiscard]] ServerOptions succeeding(const ServerOptions& stored) const;
-  // One line for each setting that these options would change on `running`.
+  // One line for each setting that these options would change on `running`, but for the live ones.
   [[nodiscard]] std::vector<Message> changes_to(const ServerOptions& running) const;
 
  private:

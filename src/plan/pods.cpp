@@ -26,6 +26,7 @@ const Strings kJavaOptions = {
 // Has bash run `script` before the image's entrypoint, with a folder to write in and the `other_files`.
 void add_bootstrap(Json& pod, std::string_view script, Json other_files) {
   other_files.insert(other_files.begin(), annotation_file(pod, "bootstrap.sh", script));
+  other_files.push_back(annotation_file(pod, "python.sh", driver::python_launcher_script()));
   add_mount(pod, "spark-on-k8s-scratch", kScratchFolder, "emptyDir", Json::object());
   add_mount(pod, "spark-on-k8s-files", kFilesFolder, "projected",
             {{"defaultMode", 0555}, {"sources", other_files}}, true);
@@ -110,6 +111,7 @@ void add_driver_variables(const ServerConfig& config, Json& pod) {
   add_variable(pod, kExtensionVariable, driver::extension_jar_base64());
   if (!config.server_jar.empty())
     add_variable(pod, "SPARK_ON_K8S_SERVER_JAR", replace_all(config.server_jar, "local://", ""));
+  if (config.image_python) add_variable(pod, "SPARK_ON_K8S_IMAGE_PYTHON", "1");
   if (config.idle_timeout)
     add_variable(pod, "SPARK_ON_K8S_IDLE_SECONDS", std::to_string(*config.idle_timeout));
 }

@@ -11,6 +11,7 @@ namespace {
 std::vector<Setting> declare_settings() {
   using namespace values;
   using enum Shape;
+  constexpr bool live = true;  // NOLINT(readability-identifier-naming): it reads as the shapes do
   // clang-format off
   return {
     {"Server", "--image", "image", "IMAGE", "A Spark 4 image laid out like apache/spark", SLOT(image), image},
@@ -51,6 +52,10 @@ std::vector<Setting> declare_settings() {
     {"Executors", "--executor-allocation-ratio", "executor_instances/executor_allocation_ratio", "RATIO", "Ask for this share of the executors that waiting tasks could use (default: 1)", SLOT(allocation_ratio), ratio},
     {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long (default: 1s)", SLOT(backlog_timeout), seconds},
     {"Executors", "--sustained-scheduler-backlog-timeout", "executor_instances/sustained_scheduler_backlog_timeout", "TIME", "The same for each further step", SLOT(sustained_backlog_timeout), seconds},
+
+    {"Python", "--pip", "pip", "SPEC", "A package for UDFs, as pip takes it, or a wheel's path", SLOT(pip), python_package, list, nullptr, live},
+    {"Python", "--requirements", "requirements", "FILE", "A file of such packages", SLOT(requirements), local_file, list, nullptr, live},
+    {"Python", "--image-python", "image_python", "", "Run UDFs on the image's Python as it is, and send it no packages or modules", SLOT(image_python), boolean, toggle},
 
     {"Connectors and jars", "--connector", "connectors", "NAME", "Packages and settings for s3, gcs, azure, delta, iceberg or postgres", SLOT(connectors), connector, list},
     {"Connectors and jars", "--s3-secret", "s3_secret", "NAME", "A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (default: workload identity)", SLOT(s3_secret), object_name},

@@ -24,6 +24,7 @@ struct Setting {
   Json (*read)(const Json&);  // of the value, or of each element
   Shape shape = Shape::single;
   void (*check_key)(const std::string&) = nullptr;
+  bool live = false;  // a running server can take a new value
 
   [[nodiscard]] OptionName option() const { return {flag.substr(2)}; }
   [[nodiscard]] bool repeatable() const { return shape == Shape::list || shape == Shape::mapping; }

@@ -194,6 +194,22 @@ Json local_file(const Json& value) {
   return std::filesystem::absolute(text(value)).lexically_normal().string();
 }
 
+bool is_package_path(const std::string& spec) {
+  const std::string start = spec.substr(0, spec.find_first_of("@;["));
+  return !contains(start, "://") &&
+         (start.starts_with('.') || contains(start, "/") || start.ends_with(".whl") || start.ends_with(".tar.gz"));
+}
+
+Json python_package(const Json& value) {
+  const std::string spec(trim(text(value)));
+  expect(!spec.empty() && !spec.starts_with('-') && printable(spec) == spec && !contains(spec, "\n"),
+         "must be one package, such as scikit-learn>=1.7 or ./acme.whl; pip's options go in {requirements}");
+  const std::string without_ssh_user = replace_all(spec, "ssh://git@", "ssh://");
+  expect(redact(without_ssh_user) == without_ssh_user,
+         "holds a login, which would be stored; keep that in ~/.netrc or in Git's own settings");
+  return is_package_path(spec) ? local_file(spec) : Json(spec);
+}
+
 Json access(const Json& value) { return one_of(value, {"tunnel", "token", "open"}); }
 
 Json app_name(const Json& value) {

@@ -38,6 +38,9 @@ Json connector(const Json& value);
 Json web_address(const Json& value);
 // It becomes absolute, since it is stored.
 Json local_file(const Json& value);
+// A path in it becomes absolute.
+Json python_package(const Json& value);
+bool is_package_path(const std::string& spec);
 Json access(const Json& value);
 Json app_name(const Json& value);
 Json namespace_name(const Json& value);

@@ -21,7 +21,9 @@ LocalPython ask_local_python(const std::string& program, const Context& context)
 // The official image for that PySpark.
 std::string matching_image(const LocalPython& python);
 
+enum class Reach : std::uint8_t { our_tunnel, users_own };
+
 // What would make this client's calls or Python UDFs fail on the server.
-void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Progress& progress);
+void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Reach reach, Progress& progress);
 
 }  // namespace sok::server

@@ -12,11 +12,9 @@ constexpr int kFirstPort = 20000;
 constexpr int kPortCount = 10000;
 
 Path state_root() {
-  const Path xdg = environment("XDG_STATE_HOME");
-  if (xdg.is_absolute()) return xdg / "spark-on-k8s";
-  if (environment("HOME").empty())
-    fail_usage("named servers are kept under $XDG_STATE_HOME or $HOME, and neither is set");
-  return Path(environment("HOME")) / ".local/state/spark-on-k8s";
+  Path root = user_folder("XDG_STATE_HOME", ".local/state");
+  if (root.empty()) fail_usage("named servers are kept under $XDG_STATE_HOME or $HOME, and neither is set");
+  return root;
 }
 
 // The same cluster keeps its names under any context, and whatever the line endings of its CA file.

@@ -26,8 +26,8 @@ Runtime Probe::attempt(const Context& context) {
   }
   answered_ = true;
   on_news_();
-  Runtime runtime{session.spark_version(context), std::nullopt,
-                  !session.setting(plan::kExtensionSetting, context).empty()};
+  const std::string extension = session.setting(plan::kExtensionSetting, context);
+  Runtime runtime{session.spark_version(context), std::nullopt, !extension.empty(), contains(extension, "python")};
   if (proof_ == Proof::query) runtime.python = spark::prove_executor_and_read_python(session, context);
   return runtime;
 }

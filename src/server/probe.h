@@ -21,6 +21,7 @@ struct Runtime {
   std::string spark_version;
   std::optional<spark::ExecutorPython> python{};
   bool has_extension = false;
+  bool takes_python = false;  // its sessions can get their client's Python
 
   // Empty if unknown.
   [[nodiscard]] std::string python_version() const { return python ? python->version : ""; }

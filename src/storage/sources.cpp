@@ -48,7 +48,8 @@ class Gathering {
   std::set<Path> above_;
 };
 
-// Each content is kept once, under its digest. It gets that name only when it is whole.
+}  // namespace
+
 void send_missing_contents(const Transfer& transfer, const std::map<std::string, LocalEntry>& by_location,
                            const std::string& drafts) {
   const std::vector<std::pair<std::string, LocalEntry>> all(by_location.begin(), by_location.end());
@@ -61,7 +62,8 @@ void send_missing_contents(const Transfer& transfer, const std::map<std::string,
         uploads.push_back({all[i].second, fmt::format("{}/{}", drafts, i)});
         names.push_back(all[i].first);
       });
-  uploads.push_back({{"", true}, "scratch:/contents"});
+  if (names.empty()) return;
+  uploads.push_back({{"", true}, names[0].substr(0, names[0].rfind('/'))});
   transfer.upload(uploads);
   transfer.for_each(
       names.size(),
@@ -70,8 +72,6 @@ void send_missing_contents(const Transfer& transfer, const std::map<std::string,
       },
       [&](Connection& connection, std::size_t i) { connection.status(names[i]); });
 }
-
-}  // namespace
 
 void check_transfer_size(const std::string& what, std::int64_t bytes, std::int64_t limit) {
   if (bytes <= limit) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "storage/transfer.h"
 
 // Finding this machine's files, and giving the server a copy to read.
@@ -18,6 +20,10 @@ enum class Hidden { include, skip };
 
 // Each root and all that is below it, parents first. It stops as soon as they are over `limit` bytes.
 std::vector<LocalEntry> gather(const std::vector<Path>& roots, Hidden hidden, std::int64_t limit);
+
+// Sends each file whose location, all in one folder, does not exist yet. It gets that name only when it is whole.
+void send_missing_contents(const Transfer& transfer, const std::map<std::string, LocalEntry>& by_location,
+                           const std::string& drafts);
 
 // Gives a location in scratch under which each entry stands at its own absolute path. The same files give the
 // same location, and no content is sent twice.

@@ -28,9 +28,7 @@ def spark(server, tmp_path, monkeypatch):
     """A session from the SDK in this process, which works in an empty folder."""
     monkeypatch.chdir(tmp_path)
     with mock.patch.dict(os.environ, server.cli.env | {"PATH": str(BINARY.parent)}, clear=True):
-        with pytest.warns(spark_on_k8s.SparkOnK8SWarning):  # the plain image has no pandas
-            session = spark_on_k8s.session("a", namespace=server.namespace.name, progress=False)
-        with session:
+        with spark_on_k8s.session("a", namespace=server.namespace.name, progress=False) as session:
             yield session
 
 

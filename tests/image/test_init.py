@@ -1,10 +1,13 @@
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from support.images import make_wheel
+from support.mirrors import Mirrors
+from support.pythons import NETWORK
 
 IMAGE = "apache/spark:4.1.2-scala2.13-java21-python3-ubuntu"
 
@@ -15,6 +18,8 @@ def tree(folder):
 
 @pytest.fixture
 def init(offline):
+    offline.env |= NETWORK | {"PATH": str(Path(sys.executable).parent), "UV_CACHE_DIR": str(offline.home.parent / "uv"), "XDG_CACHE_HOME": str(offline.home.parent / "cache")}
+
     def run(*options, pins=None, folder="ml-image", image=IMAGE, code=0):
         if pins is not None:
             (offline.home / "pins.txt").write_text(pins)
@@ -34,7 +39,7 @@ def test_the_default_context(init, tmp_path):
     assert b"scikit-learn==1.7.2\n" in files["requirements-ml.txt"]
     assert files["Dockerfile"].startswith(f"ARG SPARK_IMAGE={IMAGE}\n".encode())
     assert files["Dockerfile"].endswith(b"\nUSER spark\n")
-    assert "uv pip compile ml-image/requirements-ml.txt --python-version 3.10 " in result.stdout
+    assert b"grpcio-status==" in files["requirements-ml.txt"]
     assert result.stderr == ""
 
 
@@ -42,8 +47,8 @@ def test_printed_commands_keep_a_folders_name_as_text(init):
     folder = "my $(image) 'one'"
     steps = init("--tag", "example.com/ml:2", "-o", "json", folder=folder).json["next_steps"]
     commands = [shlex.split(step["command"]) for step in steps]
-    assert commands[1][-3:] == ["--tag", "example.com/ml:2", folder]
-    assert commands[2] == ["docker", "push", "example.com/ml:2"]
+    assert commands[0][-3:] == ["--tag", "example.com/ml:2", folder]
+    assert commands[1] == ["docker", "push", "example.com/ml:2"]
 
 
 @pytest.mark.parametrize("existing", ["Dockerfile", "requirements-ml.txt", "fast-start/train.py"])
@@ -62,12 +67,10 @@ def test_a_failure_midway_leaves_nothing(init, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"pins": "numpy==2.2.6\npandas>=2\n"}, 'pins.txt:2: "pandas>=2" is not pinned'),
-        ({"pins": "pyarrow==14.0.2\n"}, "PySpark 4.1 needs pyarrow 15.0.0 or later"),
-        ({"pins": "# nothing\n"}, "pins no package"),
-        ({"pins": "-r absent.txt\n"}, "pins.txt:1 includes"),
-        ({"pins": "--no-index\nsix==1.17.0\n"}, "pins.txt:1: with --no-index"),
-        ({"pins": "six==1.0; os_name=='posix'\nsix==2.0 ; os_name == \"posix\"\n"}, "contradicts"),
+        ({"pins": "pyarrow==14.0.2\n"}, "pyarrow>=15.0.0"),
+        ({"pins": "-r absent.txt\n"}, "absent.txt"),
+        ({"pins": "numpy==2.2.6\nnumpy=1.2\n"}, "pins.txt"),
+        ({"pins": "six==1.16.0\nsix==1.17.0\n"}, "six==1.16.0 and six==1.17.0"),
         ({"image": "spark\nRUN true"}, "must be an image reference"),
         ({"image": "apache/spark:3.5.6-python3"}, "is Spark 3"),
     ],
@@ -76,48 +79,47 @@ def test_bad_input_is_refused_with_its_place(init, options, message):
     assert message in init(**options, code=2).stderr
 
 
-def test_included_files_are_merged_and_pyspark_is_left_out(init, tmp_path):
+def test_ranges_are_pinned_with_what_pyspark_needs_and_without_pyspark(init, tmp_path):
     (tmp_path / "more").mkdir()
-    (tmp_path / "more/a.txt").write_text("-r b.txt\npyspark==4.1.2\nspark_on_k8s==0.1.0\n")
-    (tmp_path / "more/b.txt").write_text("six==1.17.0\n--requirement=../pins.txt\n")
-    document = init("-o", "json", pins="-r more/a.txt\nnumpy==2.2.6\n").json
-    assert document["pins"] == ["six==1.17.0", "numpy==2.2.6"]
-    assert [warning["code"] for warning in document["warnings"]] == [
-        "client_left_out",
-        "client_left_out",
-        "image_lacks_packages",
-    ]
+    (tmp_path / "more/a.txt").write_text("humanize>=4,<4.10\npyspark==4.1.2\nspark_on_k8s==0.1.0\n")
+    pins = init("-o", "json", "--pip", "toolz~=0.12.0", pins="-r more/a.txt\npywin32 ; os_name == 'nt'\n").json["pins"]
+    assert {"humanize==4.9.0", "toolz==0.12.1", "numpy==2.2.6"} <= set(pins)  # the last NumPy for Python 3.10
+    names = {pin.split("==")[0] for pin in pins}
+    assert {"pandas", "pyarrow", "grpcio-status", "zstandard"} <= names
+    assert not names & {"pyspark", "spark-on-k8s", "pywin32"}
+    assert (tmp_path / "ml-image/requirements-ml.txt").read_text().split() == pins
 
 
-def test_pip_installs_what_was_written_from_the_chosen_wheels(init, tmp_path):
-    _, digest = make_wheel(tmp_path / "house", "acme-units", "2.0.0", {"units.py": ""}).split()
-    make_wheel(tmp_path / "house", "acme-units", "1.0", {"units.py": ""})
-    pins = (
-        "--index-url https://${LOGIN}@example.invalid/simple\n--no-index\n--find-links ./house\n"
-        f"Acme.Units[all] == 2.0 ; python_version >= '3' \\\n  {digest}\n  # via nothing\n"
-        f"pywin32==308; os_name == 'nt' {digest}\n"
-    )
-    assert "has no wheel: pywin32==308" in init("--wheels", "house", pins=pins).stderr
-    context = tmp_path / "ml-image"
-    assert list(tree(context / "wheels")) == ["acme_units-2.0.0-py3-none-any.whl"]
-    assert "example.invalid" not in (context / "requirements-ml.txt").read_text()
-    pip = "-m pip install --no-index --no-deps --find-links wheels --target site -r requirements-ml.txt"
-    subprocess.run([sys.executable, *pip.split()], cwd=context, check=True, capture_output=True)
-    assert (context / "site/units.py").exists()
-
-    (tmp_path / "house/six-1.17.0-cp312-cp312-macosx_11_0_arm64.whl").touch()
-    refusal = init("--wheels", "house", pins="six==1.17.0", folder="second", code=2).stderr
-    assert "no Linux wheel for six==1.17.0 (it has six-1.17.0-cp312-cp312-macosx_11_0_arm64.whl)" in refusal
+def test_what_is_not_from_pypi_goes_into_the_context_for_the_chosen_processor(init, tmp_path):
+    house = tmp_path / "house"
+    make_wheel(house, "acme-units", "1.0", {"units.py": ""})
+    for machine in ("x86_64", "aarch64"):
+        make_wheel(house, "acme-units", "2.0", {"units.py": machine}, tag=f"py3-none-manylinux2014_{machine}")
+    init("--wheels", "house", "--platform", "linux/arm64", pins="Acme.Units[all]>=1\n")
+    files = tree(tmp_path / "ml-image")
+    assert (files["packages/units.py"], files["bundled.txt"]) == (b"aarch64", b"acme-units==2.0\n")
+    assert b"pip install" not in files["Dockerfile"]
+    assert "six" in init("--wheels", "house", pins="six==1.17.0", folder="second", code=2).stderr
 
 
-def test_an_index_serves_the_build_but_stays_out_of_the_image(init, tmp_path):
-    init(pins="-i https://example.invalid/private/\nsix==1.17.0\n")
-    pins = tmp_path / "ml-image/requirements-ml.txt"
-    assert "example.invalid" in pins.read_text()
-    after_pip = (tmp_path / "ml-image/Dockerfile").read_text().split("pip install")[1]
-    step = after_pip.split("\nRUN ")[1].replace("/opt/spark-ml/", "")
-    subprocess.run(step, shell=True, cwd=pins.parent, check=True)
-    assert pins.read_text() == "six==1.17.0\n"
+def test_a_private_indexs_login_stays_out_of_the_context(init, tmp_path, cluster):
+    mirrors = Mirrors()
+    make_wheel(tmp_path / "dist", "acme-private", "1.0", {"acme.py": ""})
+    mirrors.add_python(str(next((tmp_path / "dist").iterdir())))
+    index = mirrors.open.replace("://", f"://{mirrors.login}@")
+    init(pins=f"--extra-index-url {index}/simple\nacme-private\n")
+    files = tree(tmp_path / "ml-image")
+    assert files["bundled.txt"] == b"acme-private==1.0\n" and b"acme" not in files["requirements-ml.txt"]
+    assert not any(content and mirrors.login.split(":")[1].encode() in content for content in files.values())
+
+
+def test_hashes_are_checked(init, tmp_path):
+    make_wheel(tmp_path / "house", "six", "1.17.0", {"six.py": ""})
+    assert "Hash mismatch" in init("--wheels", "house", pins=f"six==1.17.0 --hash=sha256:{'0' * 64}", code=2).stderr
+
+
+def test_spark_43s_official_python_is_pointed_out(init):
+    assert "--python-version 3.12" in init(image=IMAGE.replace("4.1.2", "4.3.0")).stderr
 
 
 def test_with_no_packages_the_bases_pins_are_left_alone(init, tmp_path):
@@ -137,9 +139,3 @@ def test_pins_are_not_laid_over_a_bases_pins(init, tmp_path):
     assert refused.returncode == 1 and "pinned packages already" in refused.stderr
 
 
-def test_wheels_that_are_in_place_already_are_used(init, tmp_path):
-    pins = make_wheel(tmp_path / "wheels", "six", "1.17.0", {"six.py": ""})
-    assert init("--wheels", "wheels", "-o", "json", pins=pins, folder=".").json["files"] == [
-        "Dockerfile",
-        "requirements-ml.txt",
-    ]

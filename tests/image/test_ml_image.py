@@ -8,7 +8,10 @@ import pytest
 
 from support.cli import Cli
 from support.cluster import SMALL, Namespace
-from support.images import add_pull_secret, build_image, make_wheel
+from support.images import add_pull_secret, build_image, make_wheel, registry
+from support.mirrors import Mirrors
+from support.notebook import Notebook, write_files
+from support.pythons import notebook_python, with_network
 from support.spark import session, tunnel
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
@@ -98,7 +101,7 @@ def test_check_knows_the_images_own_pins(ml, cluster):
         "ok",
     ]
     assert rows["acme-units"]["result"] == "ok"
-    assert rows["pywin32"]["result"] == "skipped"
+    assert "pywin32" not in rows
     assert rows["pandas"]["executor"] and rows["pandas"]["local"]
     assert rows["GPUs"]["message"] == "a task sees GPU 3 (Stand-in), and is assigned 1"
     assert "Fast start" not in rows
@@ -115,3 +118,60 @@ def test_check_catches_a_wrong_pin_and_a_missing_package(ml):
     assert "Scikit_Triple==1.3 is pinned, but the executor has 1.2.0" in text.stdout
     assert "name your notebook's with --python" in text.stdout
     assert "found 2 problems" in text.stderr
+
+
+PINS = """numpy==2.2.6 pandas==2.3.3 python-dateutil==2.9.0.post0 pytz==2025.2 six==1.17.0 tzdata==2025.2
+    pyarrow==21.0.0 scikit-learn==1.7.2 scipy==1.15.3 joblib==1.5.2 threadpoolctl==3.6.0"""
+BY_HAND = """FROM {image}
+USER root
+COPY requirements-ml.txt /opt/spark-ml/requirements-ml.txt
+RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: --target /opt/spark-ml/python -r /opt/spark-ml/requirements-ml.txt
+ENV PYTHONPATH=/opt/spark-ml/python
+USER spark
+"""
+WHERE = """
+    from pyspark.sql.functions import udf
+    def where():
+        import sklearn, sys
+        return f"{sys.version_info.minor} {sklearn.__file__}"
+    print(spark.range(1).select(udf(where)()).first()[0])
+    """
+
+
+def start_on(notebook, context, name):
+    """Builds the context as the image `name`, and replaces the notebook's server with one on it."""
+    image = registry("push", context, name)
+    notebook.up("--replace", *SMALL, "--image", image, "--image-pull-secret", "login", "--executor-memory-overhead", "1g")
+    document = notebook.cli.json("image check", *notebook.target, "--python", notebook.python)
+    return {row["item"]: row for row in document["checks"]}
+
+
+@pytest.fixture
+def notebook(cli, cluster, namespace):
+    cli.env |= with_network(cluster)
+    add_pull_secret(namespace, "login")
+    return Notebook(cli, namespace, notebook_python(cluster))
+
+
+def test_real_pins_on_the_official_image_pass_the_check_and_the_session_can_be_frozen(notebook, cluster, tmp_path):
+    Mirrors().add_python("--python-version", "3.10", "--no-deps", *PINS.split())
+    files = {"Dockerfile": BY_HAND.format(image=cluster.plain_image), "requirements-ml.txt": "\n".join(PINS.split())}
+    write_files(tmp_path / "by-hand", files)
+    rows = start_on(notebook, tmp_path / "by-hand", "by-hand")
+    assert [rows[pin.split("==")[0]]["executor"] for pin in PINS.split()] == [pin.split("==")[1] for pin in PINS.split()]
+    assert {row["result"] for row in rows.values()} == {"ok"}
+    assert notebook.run(WHERE)[0].startswith("12 /var/spark-on-k8s/")
+
+    notebook.cli("image init frozen --freeze a -n", notebook.namespace, "--spark-image", cluster.plain_image)
+    rows = start_on(notebook, tmp_path / "frozen", "frozen")
+    assert rows["scikit-learn"]["executor"] == rows["scikit-learn"]["pinned"] == rows["scikit-learn"]["local"]
+    assert notebook.run(WHERE, progress=True) == ["12 /opt/spark-ml/python/sklearn/__init__.py"]
+    assert "UDFs get" not in notebook.errors
+
+
+def test_an_image_gets_another_python_and_packages_for_it(notebook, cluster, tmp_path):
+    options = ["--spark-image", cluster.plain_image, "--python-version", "3.12", "--python", notebook.python]
+    pins = notebook.cli.json("image init ml --pip scikit-learn>=1.7", *options)["pins"]
+    Mirrors().add_python("--no-deps", *pins)
+    assert start_on(notebook, tmp_path / "ml", "with-python")["Python"]["executor"].startswith("3.12.")
+    assert notebook.run(WHERE) == ["12 /opt/spark-ml/python/sklearn/__init__.py"]

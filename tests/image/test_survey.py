@@ -37,10 +37,11 @@ def ask(tmp_path_factory):
     (home / "earlier/hidden.py").touch()
 
     def ask(name, extras="", marker=""):
-        question = base64.b64encode(json.dumps(["packages", [[name, extras, marker]]]).encode()).decode()
+        question = base64.b64encode(json.dumps(["packages", [f"{name}[{extras}]{marker and '; ' + marker}"], {}]).encode()).decode()
         source = (ROOT / "src/image/assets/survey.py").read_text() + f"answer('{question}')"
         path = {"PYTHONPATH": f"{home}/earlier:{home}/site", "SPARK_HOME": f"{home}/spark"}
-        return json.loads(subprocess.check_output([sys.executable, "-c", source], env=path))[0]
+        seen = json.loads(subprocess.check_output([sys.executable, "-c", source], env=path))[0]
+        return {key: seen[key] for key in ("version", "modules", "import_error", "unmet", "applies") if key in seen}
 
     return ask
 
@@ -70,4 +71,4 @@ def test_a_failed_import_comes_with_its_cause(ask):
 def test_markers_and_extras_are_judged_by_that_python(ask):
     assert ask("plotter", marker="python_version < '3'") == {"applies": False}
     assert ask("plotter", "all", "python_version >= '3'")["unmet"] == ["absent"]
-    assert ask("absent") == {"version": None}
+    assert ask("absent") == {}

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import re
 import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
 from support.cli import ROOT, Cli
+from support.pythons import with_network
 
 
 def registry(*arguments):
@@ -29,7 +32,8 @@ def add_pull_secret(namespace, name):
 def build_image(cluster, name, *options):
     """Builds what `image init OPTIONS` writes for the local Spark image, pushes it, and returns its name."""
     with tempfile.TemporaryDirectory() as home:
-        Cli(home)("image init context --spark-image", cluster.image, *options)
+        cli = Cli(home, **with_network(cluster))
+        cli("image init context --python", sys.executable, "--spark-image", cluster.image, *options)
         return registry("push", Path(home, "context"), name)
 
 
@@ -40,19 +44,20 @@ def fast_start_image(cluster):
     return image
 
 
-def make_wheel(folder, name, version, files, requires=()):
+def make_wheel(folder, name, version, files, requires=(), tag="py3-none-any"):
     """Writes a pure-Python wheel, the same bytes each time, and returns its line for a requirements file."""
     stem = f"{name.replace('-', '_')}-{version}"
     needs = "".join(f"Requires-Dist: {need}\n" for need in requires)
+    needs += "".join(f"Provides-Extra: {extra}\n" for extra in re.findall(r"extra == '(\w+)'", needs))
     files = {
         **files,
         f"{stem}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
-        f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
     }
     record = f"{stem}.dist-info/RECORD"
     files[record] = "".join(f"{path},,\n" for path in [*files, record])
     folder.mkdir(exist_ok=True)
-    wheel = folder / f"{stem}-py3-none-any.whl"
+    wheel = folder / f"{stem}-{tag}.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
         for path, text in files.items():
             archive.writestr(zipfile.ZipInfo(path), text)

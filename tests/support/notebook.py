@@ -7,20 +7,27 @@ from support.cli import BINARY, ROOT, Background
 START = """\
 import json, os, sys, warnings
 import spark_on_k8s
-warnings.simplefilter("ignore", spark_on_k8s.SparkOnK8SWarning)
-spark = spark_on_k8s.session("a", namespace=sys.argv[1], progress=False)
+sys.ps1 = ">>> "  # or pyspark-client 4.3 takes itself to be in a doctest
+spark = spark_on_k8s.session(sys.argv[2], namespace=sys.argv[1], progress="progress" in sys.argv)
 def show(query):
     print(sorted(tuple(row) for row in (spark.sql(query) if isinstance(query, str) else query).collect()))
 """
 
 
-class Notebook:
-    """For the server named `a`, which `cli` has started."""
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(textwrap.dedent(text))
 
-    def __init__(self, cli, namespace, python=None):
+
+class Notebook:
+    """For a named server, which `cli` has started."""
+
+    def __init__(self, cli, namespace, python=None, folder=None, name="a"):
         self.cli, self.namespace = cli, namespace
         self.python = python or namespace.cluster.python
-        self.target = ["a", "-n", namespace.name]
+        self.folder = folder or cli.home
+        self.target = [name, "-n", namespace.name]
 
     def up(self, *options, code=0):
         return self.cli.json("connect run", *self.target, *options, "--", "/bin/true", code=code)
@@ -28,16 +35,18 @@ class Notebook:
     def down(self, *options, code=0):
         return self.cli("connect down", *self.target, *options, code=code)
 
-    def start(self, source, *paths):
+    def start(self, source, *paths, progress=False, env=None):
         search_path = ":".join(map(str, [ROOT / "python", *paths]))
-        env = self.cli.env | {"PATH": str(BINARY.parent), "PYTHONPATH": search_path}
-        command = [self.python, "-u", "-c", START + textwrap.dedent(source), self.namespace.name]
-        return Background(command, env=env, cwd=self.cli.home)
+        path = f"{BINARY.parent}:{self.cli.env['PATH']}"
+        env = self.cli.env | {"PATH": path, "PYTHONPATH": search_path} | (env or {})
+        command = [self.python, "-u", "-c", START + textwrap.dedent(source), self.namespace.name, self.target[0]]
+        return Background(command + ["progress"] * progress, env=env, cwd=self.folder)
 
-    def run(self, source, *paths):
-        """The lines that it prints."""
-        with self.start(source, *paths) as kernel:
+    def run(self, source, *paths, **options):
+        """The lines that it prints. `errors` then has its standard error."""
+        with self.start(source, *paths, **options) as kernel:
             assert kernel.wait(600) == 0, (
                 kernel.stdout[-3000:] + kernel.stderr.split("JVM stacktrace")[0][-3000:]
             )
+        self.errors = kernel.stderr
         return kernel.stdout.splitlines()

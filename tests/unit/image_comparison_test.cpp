@@ -9,7 +9,7 @@ class ImageComparison : public testing::Test {
   ImageComparison() {
     survey.spark_version = "4.1.2";
     survey.python_version = "3.10.12";
-    survey.packages = {{.pin = parse_pin("pandas==2.3.3", ""), .version = "2.3.3", .modules = {"pandas"}}};
+    survey.packages = {{.name = "pandas", .key = "pandas", .wanted = "==2.3.3", .version = "2.3.3", .modules = {"pandas"}}};
   }
 
   // Every row that is not ok.
@@ -30,6 +30,8 @@ TEST_F(ImageComparison, OnlyMinorVersionsOfSparkAndPythonMustAgree) {
   EXPECT_EQ(trouble(), "");
   client = {"3.1.0", "4.0.1", {{"pandas", "2.2.0"}}};
   EXPECT_EQ(trouble(), "warning version_skew, problem python_skew, warning package_skew");
+  client.follows = true;
+  EXPECT_EQ(trouble(), "warning version_skew");
   client = {};
   EXPECT_EQ(trouble(), "warning no_client");
 }
@@ -37,15 +39,15 @@ TEST_F(ImageComparison, OnlyMinorVersionsOfSparkAndPythonMustAgree) {
 TEST_F(ImageComparison, APackageGetsItsMostBasicFault) {
   pandas().unmet_needs = {"pytz"};
   EXPECT_EQ(trouble(), "warning dependency_unmet");
-  pandas().pin.version = pandas().version = "2.1.0";
+  pandas().too_old = true;
   EXPECT_EQ(trouble(), "problem below_minimum");
   pandas().import_error = "ImportError";
   EXPECT_EQ(trouble(), "problem import_failed");
-  pandas().version = "2.1.1";
+  pandas().satisfied = false;
   EXPECT_EQ(trouble(), "problem wrong_version");
   pandas().version = "";
   EXPECT_EQ(trouble(), "problem package_missing");
-  pandas().pin.version = "";
+  pandas().is_pinned = false;
   EXPECT_EQ(trouble(), "warning image_lacks_packages");
   pandas().applies = false;
   EXPECT_EQ(trouble(), "skipped marker_false");

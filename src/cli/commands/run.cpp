@@ -4,6 +4,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/named.h"
 #include "cli/failures.h"
+#include "operations/python.h"
 #include "output/documents.h"
 
 namespace sok::cli {
@@ -13,12 +14,8 @@ namespace {
 void check_runnable(const Strings& program) {
   if (program.empty())
     fail_usage("there is no command to run; put it after --, as in: connect run -- python job.py");
-  const std::string& name = program.front();
-  for (const auto& folder : contains(name, "/") ? Strings{""} : split(environment("PATH"), ':')) {
-    const Path path = Path(folder) / name;
-    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return;
-  }
-  fail_usage("the command \"{}\" was not found, or is not executable", name);
+  if (find_program(program.front()).empty())
+    fail_usage("the command \"{}\" was not found, or is not executable", program.front());
 }
 
 Program client_program(const Strings& arguments, const spark::Target& target) {
@@ -46,6 +43,7 @@ int run_client(Invocation& run) {
   run.console.note(phrase("{} is ready: {}. Spark UI: {}", run.call.subject.name,
                           connection.readiness.runtime.text(), connection.link->ui_url()));
   run.publish();
+  const std::jthread offer = operations::offer_python(run.call, connection);
   const pid_t child = spawn(client_program(arguments, connection.link->target()), STDOUT_FILENO);
   run.signals.forward_to(child);
   const int code = wait_for_exit(child);

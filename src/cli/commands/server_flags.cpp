@@ -38,7 +38,7 @@ operations::ServerWord read_server(Invocation& run) {
 
 Option python_option() {
   return {"--python", "PROGRAM",
-          "The client's Python, to compare with the server (default: the first on PATH)"};
+          "The client's Python, whose version and packages UDFs get (default: the first on PATH)"};
 }
 
 operations::Client read_client(const Arguments& args) { return {.program = args.text("--python")}; }

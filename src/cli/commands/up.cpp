@@ -1,6 +1,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/named.h"
 #include "cli/failures.h"
+#include "operations/python.h"
 
 namespace sok::cli {
 namespace {
@@ -41,6 +42,7 @@ int run_up(Invocation& run) {
   bool holding = false;
   try {
     const operations::Connection connection = bring_up(run, request);
+    const std::jthread offer = operations::offer_python(run.call, connection);
     holding = true;
     return hold_tunnel(run, connection);
   } catch (const Failure& failure) {

@@ -94,27 +94,40 @@ def unmet_needs(distribution: metadata.Distribution, extras: str) -> list[str]:
     return unmet
 
 
-def package(name: str, extras: str, marker: str) -> Answer:
+def package(line: str, minimums: dict[str, str]) -> "Answer | None":
+    """None for a line that names no package of the image: a comment, an option, a path or PySpark."""
+    text = re.split(r"(?:^|\s)(?:#|-)", line)[0]
+    if not (named := re.match(r"([A-Za-z0-9][\w.-]*)\s*($|[\[(<>=!~;@])", text)) or named[1].endswith(".whl"):
+        return None
+    name = re.sub(r"[-_.]+", "-", named[1]).lower()
+    if name.startswith("pyspark") or name == "spark-on-k8s":
+        return None
+    seen: Answer = {"name": named[1], "key": name}
     try:
-        if marker and not packaging("markers").Marker(marker).evaluate({"extra": ""}):
-            return {"applies": False}
+        need = packaging("requirements").Requirement(text)
+        seen |= {"wanted": str(need.specifier), "marker": str(need.marker or "")}
+        if need.marker and not need.marker.evaluate({"extra": ""}):
+            return seen | {"applies": False}
     except (ImportError, ValueError) as error:
-        return {"marker_error": str(error)}
+        return seen | {"marker_error": str(error)}
     if (distribution := find_distribution(name)) is None:
-        return {"version": None}
+        return seen
     modules = import_names(distribution, name)
     # A process for each, so that one crash hides nothing, and the executor never holds them all in memory.
     _, failure = run(sys.executable, "-c", IMPORT, str(distribution.locate_file("")), *modules)
-    return {
+    parse = packaging("version").parse
+    return seen | {
         "version": distribution.version,
+        "satisfied": need.specifier.contains(distribution.version, prereleases=True),
+        "too_old": name in minimums and parse(distribution.version).release < parse(minimums[name]).release,
         "modules": modules,
         "import_error": failure,
-        "unmet": unmet_needs(distribution, extras),
+        "unmet": unmet_needs(distribution, ",".join(need.extras)),
     }
 
 
-def packages(pins: list[list[str]]) -> list[Answer]:
-    return [package(*pin) for pin in pins]
+def packages(lines: list[str], minimums: dict[str, str]) -> list[Answer]:
+    return [seen for line in lines if (seen := package(line, minimums))]
 
 
 def versions(names: list[str]) -> Answer:
@@ -143,11 +156,10 @@ def archive_in_use() -> "bool | None":
     return False
 
 
-def runtime(requirements_file: str, discovery_script: str) -> Answer:
-    requirements = Path(requirements_file)
+def runtime(files: list[str], discovery_script: str) -> Answer:
     return {
         "python": ".".join(map(str, sys.version_info[:3])),
-        "requirements": requirements.read_text("utf-8-sig") if requirements.exists() else None,
+        "requirements": "\n".join(Path(file).read_text("utf-8-sig") for file in files if os.path.exists(file)),
         "gpus": gpus(discovery_script),
         "fast_start": archive_in_use(),
     }

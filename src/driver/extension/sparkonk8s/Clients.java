@@ -12,28 +12,31 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** What is known of each session's client. Spark cannot tell one that died from one that sleeps. */
 final class Clients {
-  /** `holder` is the SDK's process, and null for any other client. */
-  record Client(String holder, InetSocketAddress address, long bytesSent, long lastNanos, boolean dead) {}
+  /** `holder` is the SDK's process, and null for any other client. `agent` is what it says of itself. */
+  record Client(String holder, String agent, InetSocketAddress address, long bytesSent, long lastNanos, boolean dead) {}
 
+  private static final Pattern PYTHON = Pattern.compile("python/(\\d+\\.\\d+)");
   private static final Map<Object, Client> BY_SESSION_KEY = new ConcurrentHashMap<>();
   private static final String ESTABLISHED = "01";
 
   private Clients() {}
 
-  static void noteRequest(Object key, String holder, InetSocketAddress address, int bytes) {
+  static void noteRequest(Object key, String holder, String agent, InetSocketAddress address, int bytes) {
     BY_SESSION_KEY.compute(key,
         (unused, old)
             -> new Client(
-                holder, address, bytes + (old == null ? 0 : old.bytesSent), System.nanoTime(), false));
+                holder, agent, address, bytes + (old == null ? 0 : old.bytesSent), System.nanoTime(), false));
   }
 
   static void noteDeath(String holder) {
     BY_SESSION_KEY.replaceAll((key, old)
                                   -> holder.equals(old.holder)
-            ? new Client(holder, old.address, old.bytesSent, old.lastNanos, true)
+            ? new Client(holder, old.agent, old.address, old.bytesSent, old.lastNanos, true)
             : old);
   }
 
@@ -42,9 +45,20 @@ final class Clients {
     return BY_SESSION_KEY.get(get(sessionHolder, "key"));
   }
 
+  private static Client ofSession(Object session) {
+    return Spark.sessions().stream().filter(each -> get(each, "session") == session).findAny().map(Clients::of).orElse(null);
+  }
+
   static boolean usesTheSdk(Object session) {
-    return Spark.sessions().stream().anyMatch(
-        each -> get(each, "session") == session && of(each) != null && of(each).holder != null);
+    Client client = ofSession(session);
+    return client != null && client.holder != null;
+  }
+
+  /** Such as 3.12; null unless the client is PySpark. */
+  static String pythonOf(Object session) {
+    Client client = ofSession(session);
+    Matcher python = PYTHON.matcher(client == null ? "" : client.agent);
+    return python.find() ? python.group(1) : null;
   }
 
   /** A request is noted a moment before its session exists. */

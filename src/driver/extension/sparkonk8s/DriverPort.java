@@ -50,8 +50,8 @@ final class DriverPort {
       } finally {
         strangers.release();
       }
-      if (line.equals("executor")) {
-        handover.serve(wire, rpcSecret);
+      if (line.matches("executor \\w+")) {
+        handover.serve(wire, rpcSecret, line.split(" ")[1]);
       } else if (MessageDigest.isEqual(greeting, line.getBytes(StandardCharsets.UTF_8))) {
         socket.setSoTimeout(0);
         new StorageService(wire).run();

@@ -41,6 +41,9 @@ public final class Extension implements SparkSessionExtensionsProvider {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    if (PythonChoice.ENABLED) {
+      PythonChoice.install();
+    }
     Spark.checkpointIfNowhereElse("scratch:/checkpoints");
     Spark.register("spark.kubernetes.executor.pod.featureSteps", ExecutorPacing.class);
     Spark.register("spark.connect.grpc.interceptor.classes", RequestWatch.class);
@@ -52,7 +55,7 @@ public final class Extension implements SparkSessionExtensionsProvider {
       repeat("tell whether the server is idle", idleStop.pollMillis(), idleStop::run);
     }
     // Last, since Spark only logs a provider that throws.
-    Spark.set(VERSION_KEY, VERSION);
+    Spark.set(VERSION_KEY, PythonChoice.ENABLED ? VERSION + " python" : VERSION);
     log("the extension is loaded");
   }
 

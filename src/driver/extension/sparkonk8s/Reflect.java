@@ -133,7 +133,7 @@ final class Reflect {
   }
 
   @SuppressWarnings("unchecked")
-  private static <T extends Throwable> T unchecked(Throwable error) throws T {
+  static <T extends Throwable> T unchecked(Throwable error) throws T {
     throw(T) error;
   }
 }

@@ -26,10 +26,11 @@ public final class RequestWatch implements ServerInterceptor {
   public ServerCall.Listener interceptCall(ServerCall rpc, Metadata headers, ServerCallHandler next) {
     return new SimpleForwardingServerCallListener(next.startCall(rpc, headers)) {
       private boolean answered;
+      private Object sessionKey;
 
       @Override
       public void onMessage(Object request) {
-        note(rpc, headers, request);
+        sessionKey = note(rpc, headers, request);
         try {
           RequestGuard.check(request);
         } catch (Destinations.Refusal refusal) {
@@ -49,22 +50,26 @@ public final class RequestWatch implements ServerInterceptor {
       @Override
       public void onHalfClose() {
         if (!answered) {
+          PythonChoice.passToTasks(sessionKey == null ? null : Spark.session(sessionKey));
           super.onHalfClose();
         }
       }
     };
   }
 
-  private void note(ServerCall rpc, Metadata headers, Object request) {
+  /** Gives the key of its session. */
+  private Object note(ServerCall rpc, Metadata headers, Object request) {
     try {
       if (call(headers, "get", goneHeader) instanceof String gone) {
         Clients.noteDeath(gone);
       }
       Object from = call(get(rpc, "getAttributes"), "get", remoteAddress);
-      Clients.noteRequest(Spark.sessionKey(request), (String) call(headers, "get", holderHeader),
+      Object key = Spark.sessionKey(request);
+      Clients.noteRequest(key, (String) call(headers, "get", holderHeader), (String) get(request, "getClientType"),
           (InetSocketAddress) from, (int) get(request, "getSerializedSize"));
+      return key;
     } catch (Reflect.Mismatch e) {
-      // Not every service's requests belong to a session.
+      return null; // Not every service's requests belong to a session.
     }
   }
 

@@ -20,9 +20,10 @@ final class SecretHandover {
   private final Set<Object> servedPods = ConcurrentHashMap.newKeySet();
 
   /** Anyone else gets nothing. So does an executor whose address is not reported yet, and it asks again. */
-  void serve(Wire caller, String secret) throws IOException {
+  void serve(Wire caller, String secret, String machine) throws IOException {
     Object uid = executorAt(caller.socket.getInetAddress());
     if (uid != null && servedPods.add(uid)) {
+      ImagePython.MACHINES.add(machine);
       caller.writeLine(secret);
       Files.copy(Extension.FOLDER.resolve("extension.jar"), caller.out);
       caller.out.flush();

@@ -35,7 +35,17 @@ final class Spark {
 
   /** Connect's SessionHolders. */
   static List<Object> sessions() {
-    return List.copyOf(((Map<?, ?>) field(get(connect(), "sessionManager"), "sessionStore")).values());
+    return List.copyOf(sessionsByKey().values());
+  }
+
+  /** The SparkSession; null before its first request has been served. */
+  static Object session(Object key) {
+    Object holder = sessionsByKey().get(key);
+    return holder == null ? null : get(holder, "session");
+  }
+
+  private static Map<?, ?> sessionsByKey() {
+    return (Map<?, ?>) field(get(connect(), "sessionManager"), "sessionStore");
   }
 
   /** Connect's ExecuteHolders. Each stays until its client has collected the result and said so. */

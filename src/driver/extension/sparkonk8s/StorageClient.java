@@ -36,6 +36,18 @@ final class StorageClient {
     }
   }
 
+  /** At most one chunk; 0 at the file's end. */
+  static int read(String location, long position, byte[] into, int most) throws IOException {
+    return ask(Wire.Request.READ, location, wire -> {
+      wire.out.writeLong(position);
+      wire.out.writeInt(most);
+      expectSuccess(wire, location);
+      int count = wire.in.readInt();
+      wire.in.readFully(into, 0, count);
+      return count;
+    });
+  }
+
   static Wire begin(Wire.Request request, String location) throws IOException {
     Wire idle = IDLE.poll();
     Wire wire = idle != null ? idle : connect();

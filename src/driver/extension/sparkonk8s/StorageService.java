@@ -54,9 +54,19 @@ final class StorageService {
         case RENAME -> rename(location, wire.readText(), wire.in.readBoolean());
         case DELETE -> delete(location, wire.in.readBoolean());
         case LINK -> link(location, wire.readText(), wire.in.readLong());
+        case DESCRIBE_PYTHON -> describePython(location);
+        case OFFER_PYTHON -> PythonOffers.serve(wire, location);
         default -> throw new IOException("unknown request");
       }
     }
+  }
+
+  /** With no processors, it says that the server keeps to the image's Python. */
+  private void describePython(String source) throws IOException {
+    byte[] answer = ImagePython.run(source);
+    wire.writeText(PythonChoice.ENABLED ? String.join(" ", ImagePython.MACHINES) : "");
+    wire.out.writeInt(answer.length);
+    wire.out.write(answer);
   }
 
   /** The entry itself has the empty name, and comes first. */

@@ -45,14 +45,7 @@ final class StorageStreams {
     private boolean fill() throws IOException {
       if (position < length && (position < aheadStart || position >= aheadStart + aheadLength)) {
         aheadLength = 0;
-        aheadLength = StorageClient.ask(Wire.Request.READ, location, wire -> {
-          wire.out.writeLong(position);
-          wire.out.writeInt((int) Math.min(ahead.length, length - position));
-          StorageClient.expectSuccess(wire, location);
-          int count = wire.in.readInt();
-          wire.in.readFully(ahead, 0, count);
-          return count;
-        });
+        aheadLength = StorageClient.read(location, position, ahead, (int) Math.min(ahead.length, length - position));
         aheadStart = position;
         if (aheadLength == 0) {
           throw new EOFException(location + " has become shorter");

@@ -36,6 +36,7 @@ final class Store {
     Path root = switch (location.substring(0, Math.max(colon, 0))) {
       case "scratch" -> Extension.FOLDER.resolve("files");
       case "disk" -> diskRoot();
+      case "python" -> PythonStore.root();
       default -> throw new IOException(location + " starts with neither disk:/ nor scratch:/");
     };
     Path path = Path.of(root + location.substring(colon + 1)).normalize();

@@ -1,0 +1,88 @@
+"""A session's Python on the server. The executable makes it; this module keeps what the session has wished for."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spark_on_k8s._errors import ConnectError
+from spark_on_k8s._storage import ServerStorage
+
+_PROGRAM = "spark.sql.execution.pyspark.python"
+_OURS = "/var/spark-on-k8s/python/"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    # Each has pip, requirements and occasion. A later one wins.
+    installs: tuple[dict[str, Any], ...] = ()
+    # Files of packages, each with its time, so that an upgrade counts as a new wish.
+    needed: frozenset[tuple[str, float]] = frozenset()
+    imported: frozenset[tuple[str, float]] = frozenset()
+    for_stream: bool = False
+
+
+def _dated(files: set[str]) -> set[tuple[str, float]]:
+    return {(file, os.path.getmtime(file)) for file in files if os.path.exists(file)}
+
+
+class Environment:
+    def __init__(self, storage: ServerStorage) -> None:
+        self._storage = storage
+        self._lock = threading.RLock()
+        self._known: list[str] = []
+        self._in_place = False
+        self.wishes = Wishes()
+
+    def require(self, needed: set[str], imported: set[str], for_stream: bool) -> None:
+        with self._lock:
+            old = self.wishes
+            new = replace(old, needed=old.needed | _dated(needed), imported=old.imported | _dated(imported), for_stream=old.for_stream or for_stream)
+            if self._storage.is_open and (new != old or not self._in_place):
+                self._provide(new)
+
+    def install(self, pip: Sequence[str], requirements: Sequence[str]) -> None:
+        if not self._storage.is_open:
+            raise ConnectError("packages can be sent only through spark_on_k8s.session() or a tunnel of the SDK, to a server of this release")
+        with self._lock:
+            self._provide(self.wishes, {"pip": pip, "requirements": requirements})
+
+    def adopt(self, named: list[dict[str, Any]]) -> None:
+        """Takes the packages that the server's options name. They are on the server already."""
+        with self._lock:
+            wishes = replace(self.wishes, installs=(*self.wishes.installs, *named))
+            if self._in_place and named:
+                self._provide(wishes)
+            self.wishes = wishes
+
+    def forget(self) -> None:
+        self._in_place = False
+
+    def _provide(self, wishes: Wishes, more: dict[str, Sequence[str]] | None = None) -> None:
+        storage = self._storage
+        chosen = storage.setting(_PROGRAM)
+        if chosen and not chosen.startswith(_OURS):
+            if more:
+                raise ConnectError(f"this session has a Python of your own, since {_PROGRAM} is set")
+            return
+        answer = storage.ask(
+            "python",
+            program=sys.executable,
+            version="{}.{}".format(*sys.version_info),
+            path=[os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)],
+            installs=wishes.installs,
+            options=more or {},
+            source="install()",
+            needed=sorted({file for file, _ in wishes.needed}),
+            imported=sorted({file for file, _ in wishes.imported}),
+            for_stream=wishes.for_stream,
+            known=self._known,
+        )
+        storage.configure({_PROGRAM: answer["program"]} if answer["program"] else {})
+        storage.configure({"spark.sparkOnK8s.pythonServes": "all"})  # so the server asks no one else
+        self.wishes = replace(wishes, installs=tuple(answer["installs"]))
+        self._known, self._in_place = answer["packages"], True

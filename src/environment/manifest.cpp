@@ -1,0 +1,47 @@
+#include "environment/manifest.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sok::python {
+
+Manifest Manifest::parse(const std::string& text) {
+  Manifest manifest;
+  for (const std::string& line : split(trim(text), '\n')) {
+    const Strings fields = split(line, ' ');
+    if (fields.size() != 5 || !is_word(line, " -_.+!") || !is_word(fields[2], "-"))
+      fail(ErrorCode::operation, "the server's list of packages is damaged, at \"{}\"", shorten(line, 100));
+    Environment& environment = manifest.by_machine[fields[0]];
+    (fields[1] == "interpreter" ? environment.interpreter : environment.packages.emplace_back()) = {
+        fields[4], fields[3], fields[2] == "-" ? "" : fields[2]};
+  }
+  return manifest;
+}
+
+std::string Manifest::text() const {
+  std::string text;
+  const auto add = [&](const std::string& machine, const char* kind, const Part& part) {
+    text += fmt::format("{} {} {} {} {}\n", machine, kind, part.layer.empty() ? "-" : part.layer, part.version, part.name);
+  };
+  for (const auto& [machine, environment] : by_machine) {
+    add(machine, "interpreter", environment.interpreter);
+    for (const Part& package : environment.packages) add(machine, "package", package);
+  }
+  return text;
+}
+
+Strings Manifest::layers() const {
+  std::set<std::string> keys;
+  for (const auto& entry : by_machine) {
+    keys.insert(entry.second.interpreter.layer);
+    for (const Part& package : entry.second.packages) keys.insert(package.layer);
+  }
+  keys.erase("");
+  return {keys.begin(), keys.end()};
+}
+
+}  // namespace sok::python

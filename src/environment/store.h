@@ -1,0 +1,33 @@
+#pragma once
+
+#include "environment/installation.h"
+#include "environment/manifest.h"
+#include "storage/transfer.h"
+
+// A server's side: what its pods have, and the environments that it keeps under python:/.
+namespace sok::python {
+
+struct Pods {
+  Strings machines;  // none if the server keeps to its image's Python
+  Installation image;
+};
+
+Pods describe_pods(const storage::Access& access, const Context& context);
+
+// Sends the layers that the server lacks, and then the manifest. Gives the program that starts it in any pod.
+std::string publish(const storage::Transfer& transfer, const Manifest& manifest);
+
+// The one that was published last, with its layers in the cache. Nothing if there is none.
+std::optional<Manifest> fetch_latest(const storage::Transfer& transfer);
+
+// A plain client's session has Python code to run.
+struct Demand {
+  std::string python;
+  bool for_stream;
+};
+
+// Answers the server's demands with a program, or a Failure's words, until the context ends.
+[[noreturn]] void offer(const storage::Access& access, const std::string& python, const Context& context,
+                        const std::function<std::string(const Demand&)>& provide);
+
+}  // namespace sok::python

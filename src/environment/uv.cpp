@@ -1,0 +1,44 @@
+#include "environment/uv.h"
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/redact.h"
+
+namespace sok::python {
+
+std::string uv_file(const Path& path) { return "file://" + replace_all(percent_encode(path.string()), "%2F", "/"); }
+
+Captured run_uv(const Installation& local, Strings arguments, const Context& context) {
+  const std::string uv = find_program("uv", local.script_folders);
+  if (uv.empty()) fail(ErrorCode::operation, "uv is not installed; to add it: {} -m pip install uv", local.executable);
+  arguments.insert(arguments.begin(), {uv, "--quiet", "--color", "never"});
+  Program program{.arguments = arguments, .errors_as_output = true, .output_limit_mib = 16};
+  program.variables = {{"UV_NO_WRAP", "1"}, {"UV_COMPILE_BYTECODE", std::nullopt}};
+  // As pip does, it trusts what a company has added to the system's certificates.
+  if (environment("UV_NATIVE_TLS").empty() && environment("UV_SYSTEM_CERTS").empty()) program.variables["UV_SYSTEM_CERTS"] = "1";
+  program.variables.insert(local.uv_variables.begin(), local.uv_variables.end());
+  Captured done = capture(program, context);
+  done.output = redact(trim(done.output));
+  return done;
+}
+
+Captured run_uv_pip(const Installation& local, const std::string& command, const Requirements& requirements,
+                    const Target& target, const Path& folder, const Strings& more, const Context& context) {
+  Strings arguments = {"pip", command, "--python", local.executable, "--python-version", target.python,
+                       "--python-platform", target.uv_platform()};
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  if (!requirements.only_from.empty()) arguments.insert(arguments.end(), {"--find-links", requirements.only_from});
+  if (!requirements.only_from.empty() || local.uv_variables.contains("no-index")) arguments.emplace_back("--no-index");
+  Strings files = requirements.files;
+  if (!requirements.specs.empty()) {
+    files.push_back(folder / "packages.txt");
+    replace_file(files.back(), join(requirements.specs, "\n") + "\n");
+  }
+  for (const std::string& file : files) {
+    if (command == "install") arguments.emplace_back("--requirements");
+    arguments.push_back(std::filesystem::absolute(file));
+  }
+  return run_uv(local, arguments, context);
+}
+
+}  // namespace sok::python
