@@ -8,7 +8,9 @@ target_link_libraries(spark_on_k8s PRIVATE sok_operations)
 # Before 1.0, any minor release may change the interface.
 set_target_properties(spark_on_k8s PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} UNITY_BUILD_BATCH_SIZE 0)
-if(NOT APPLE)
+if(APPLE)
+  target_link_options(spark_on_k8s PRIVATE LINKER:-exported_symbols_list,${CMAKE_CURRENT_LIST_DIR}/exports.txt)
+else()
   target_link_options(spark_on_k8s PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 endif()
 

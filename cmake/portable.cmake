@@ -2,13 +2,16 @@
 # and against glibc 2.28. SOK_PORTABLE_KIT is a folder that packaging/portable-kit.sh has filled.
 set(sysroot ${SOK_PORTABLE_KIT}/glibc/${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu/sysroot)
 set(archives ${GRPC_ARCHIVES})
-foreach(name curl wslay fmt yaml zstd ssl crypto z)
+foreach(name curl fmt yaml zstd edit tinfo bsd md ssl crypto z)
   find_library(PORTABLE_${name} lib${name}.a HINTS ${SOK_PORTABLE_KIT}/lib NO_CACHE REQUIRED)
   list(APPEND archives ${PORTABLE_${name}})
 endforeach()
 
-add_executable(portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:spark-on-k8s> packaging/old_glibc.cpp
-               packaging/system_roots.cpp)
+add_executable(portable EXCLUDE_FROM_ALL src/cli/main.cpp packaging/old_glibc.cpp)
+set_target_properties(portable PROPERTIES UNITY_BUILD OFF)
+foreach(usage INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+  set_property(TARGET portable PROPERTY ${usage} $<TARGET_PROPERTY:sok_cli,${usage}>)
+endforeach()
 # Linking the layers as targets would bring their shared libraries along.
 get_directory_property(layers DIRECTORY src BUILDSYSTEM_TARGETS)
 list(FILTER layers INCLUDE REGEX "^sok_")
@@ -20,5 +23,5 @@ endforeach()
 target_link_libraries(portable PRIVATE "$<LINK_GROUP:RESCAN,${archives}>" pthread dl rt)
 # libgcc_s stays shared, as every system has one. This machine's needs a newer glibc, which is no matter.
 target_link_options(portable PRIVATE --sysroot=${sysroot} -B${sysroot}/usr/lib64 -static-libstdc++ -s
-                    LINKER:--allow-shlib-undefined,--wrap=curl_easy_init,-z,relro,-z,now)
+                    LINKER:--allow-shlib-undefined,-z,relro,-z,now)
 set_target_properties(portable PROPERTIES OUTPUT_NAME spark-on-k8s RUNTIME_OUTPUT_DIRECTORY portable)

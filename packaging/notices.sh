@@ -11,8 +11,8 @@ echo "Where a notice refers to the Apache License 2.0, its text is also in LICEN
 for name in curl fmtlib; do
   notice "$name" "$(sed -n '0,/^Version: /s///p' "$sources/${name}"_*.dsc)" "$sources/$name"-*/debian/copyright
 done
-for package in libwslay1 libssl-dev zlib1g-dev libgrpc-dev libabsl-dev libprotobuf-dev libc-ares-dev libre2-dev \
-  libyaml-dev libzstd-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libflatbuffers-dev; do
+for package in libssl-dev zlib1g-dev libgrpc-dev libabsl-dev libprotobuf-dev libc-ares-dev libre2-dev \
+  libyaml-dev libzstd-dev libedit-dev libncurses-dev libbsd-dev libmd-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libflatbuffers-dev; do
   read -r name version < <(dpkg-query -W -f '${source:Package} ${source:Version}\n' "$package")
   notice "$name" "$version" "/usr/share/doc/$package/copyright"
 done

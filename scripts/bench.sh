@@ -6,7 +6,8 @@ source scripts/setup.sh
 
 sandbox/cluster check
 install_debian time
-build_portable
+build_product
+build_portable "$(dpkg --print-architecture)"
 sandbox/cluster is-up || trap 'sandbox/cluster down' EXIT
 sandbox/cluster up
 unset "${!SPARK_ON_K8S_@}" HTTPS_PROXY https_proxy

@@ -2,11 +2,16 @@
 # Installing and building, for ./dev and its scripts, which run in the repository's root.
 
 # Python with PySpark, pytest and the linters. It is shared by all checkouts.
-TOOLS=${SPARK_ON_K8S_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/spark-on-k8s/tools}
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/spark-on-k8s
+TOOLS=${SPARK_ON_K8S_TOOLS:-$CACHE/tools}
+# Off Debian, or with SPARK_ON_K8S_LIBRARIES=conda, the compiler and the libraries are conda-forge's, which needs no root.
+LIBRARIES=$CACHE/libraries
+CONDA_PACKAGES=(clangxx cmake ninja pkg-config 'openjdk=17' libgrpc libprotobuf libcurl openssl zlib zstd libedit fmt
+  nlohmann_json cli11 yaml tomlplusplus flatbuffers gtest gmock rapidcheck)
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config default-jdk-headless libcurl4-openssl-dev libssl-dev zlib1g-dev
-  libwslay-dev libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libflatbuffers-dev
-  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev libzstd-dev)
+  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libflatbuffers-dev
+  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev libzstd-dev libedit-dev)
 TOOL_PACKAGES=(python=3.12 'pandas<3' pyarrow grpcio grpcio-status googleapis-common-protos zstandard
   pytest pytest-timeout pyyaml ruff mypy pip scikit-build-core ipykernel nbformat jupyter_client)
 TOOL_PYPI=(pyspark-client==4.3.0 uv)
@@ -26,19 +31,33 @@ install_debian() { # PACKAGE...
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+conda_environment() { # FOLDER PACKAGE...
+  [[ -f $1/packages && $(<"$1/packages") == "${*:2}" ]] && return
+  command -v micromamba >/dev/null || die "$2 comes from conda-forge, and micromamba is not on PATH"
+  [[ ! -d $1/conda-meta ]] || rm -rf "$1"
+  micromamba create -yq -p "$1" -c conda-forge "${@:2}"
+  echo "${*:2}" >"$1/packages"
+}
+
 install_tools() {
-  [[ -f $TOOLS/packages && $(<"$TOOLS/packages") == "${TOOL_PACKAGES[*]} ${TOOL_PYPI[*]}" ]] && return
-  command -v micromamba >/dev/null || die "the tests' Python tools come from conda-forge, and micromamba is not on PATH"
-  [[ ! -d $TOOLS/conda-meta ]] || rm -rf "$TOOLS"
-  micromamba create -yq -p "$TOOLS" -c conda-forge "${TOOL_PACKAGES[@]}"
+  conda_environment "$TOOLS" "${TOOL_PACKAGES[@]}"
+  [[ -f $TOOLS/from-pypi && $(<"$TOOLS/from-pypi") == "${TOOL_PYPI[*]}" ]] && return
   "$TOOLS/bin/python" -m pip install -q "${TOOL_PYPI[@]}"
-  echo "${TOOL_PACKAGES[*]} ${TOOL_PYPI[*]}" >"$TOOLS/packages"
+  echo "${TOOL_PYPI[*]}" >"$TOOLS/from-pypi"
 }
 
 # Each layer compiles as one unit, since most of a file's time goes to the same headers.
 configure() { # FOLDER CMAKE_OPTION...
-  install_debian "${BUILD_PACKAGES[@]}"
-  cmake -S . -B "$1" -G Ninja -DCMAKE_UNITY_BUILD=ON --log-level=WARNING "${@:2}" >/dev/null
+  local libraries=()
+  if [[ ${SPARK_ON_K8S_LIBRARIES:-} == conda ]] || ! grep -qsx 'ID=debian' /etc/os-release; then
+    conda_environment "$LIBRARIES" "${CONDA_PACKAGES[@]}"
+    export PATH=$LIBRARIES/bin:$PATH PKG_CONFIG_PATH=$LIBRARIES/lib/pkgconfig JAVA_HOME=$LIBRARIES/lib/jvm
+    libraries=(-DCMAKE_CXX_COMPILER="$LIBRARIES/bin/clang++" -DCMAKE_PREFIX_PATH="$LIBRARIES" -DCMAKE_MAKE_PROGRAM="$LIBRARIES/bin/ninja"
+      -DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DCMAKE_OSX_DEPLOYMENT_TARGET=13.3)
+  else
+    install_debian "${BUILD_PACKAGES[@]}"
+  fi
+  cmake -S . -B "$1" -G Ninja -DCMAKE_UNITY_BUILD=ON --log-level=WARNING ${libraries[@]+"${libraries[@]}"} "${@:2}" >/dev/null
 }
 
 build_product() {
@@ -46,12 +65,30 @@ build_product() {
   cmake --build build --target spark-on-k8s
 }
 
-# The executable of the wheel and the .deb, as build/portable/spark-on-k8s.
-PORTABLE_KIT=$PWD/build/portable-kit
-build_portable() {
+is_foreign() { [[ $1 != $(dpkg --print-architecture) ]]; }
+machine_of() { if [[ $1 == arm64 ]]; then echo aarch64; else echo x86_64; fi; }
+
+# CMake's options for another architecture, one a line.
+cross_options() { # KIT ARCHITECTURE
+  is_foreign "$2" || return 0
+  local triple
+  triple=$(machine_of "$2")-linux-gnu
+  printf '%s\n' -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="${triple%%-*}" -DCMAKE_C_COMPILER="$triple-gcc" \
+    -DCMAKE_CXX_COMPILER="$triple-g++" -DCMAKE_PREFIX_PATH="$1/debian/usr" -DCMAKE_{C,CXX}_FLAGS="-Wno-psabi -isystem $1/debian/usr/include/$triple"
+}
+
+# The executable of the wheel and the .deb. It sets PORTABLE to its path, and PORTABLE_KIT.
+build_portable() { # ARCHITECTURE
+  local architecture=$1 folder=build options
   install_debian "${BUILD_PACKAGES[@]}"
-  packaging/portable-kit.sh "$PORTABLE_KIT"
-  configure build -DSOK_PORTABLE_KIT="$PORTABLE_KIT"
-  build_product
-  cmake --build build --target portable
+  if is_foreign "$architecture"; then
+    install_debian "g++-$(machine_of "$architecture" | tr _ -)-linux-gnu"
+    folder=build/$architecture
+  fi
+  PORTABLE_KIT=$PWD/$folder/portable-kit PORTABLE=$folder/portable/spark-on-k8s
+  packaging/portable-kit.sh "$PORTABLE_KIT" "$architecture"
+  mapfile -t options < <(cross_options "$PORTABLE_KIT" "$architecture")
+  configure "$folder" -DSOK_PORTABLE_KIT="$PORTABLE_KIT" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' "${options[@]}"
+  cmake --build "$folder" --target portable
+  [[ -x $PORTABLE ]]
 }

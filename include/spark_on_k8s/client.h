@@ -33,6 +33,8 @@ struct ServerOptions {
   std::vector<std::pair<std::string, std::string>> flags{};
   // A server file. The fields above win over it.
   std::filesystem::path file{};
+  // A spark-defaults.conf, which all of the above win over.
+  std::filesystem::path properties_file{};
 };
 
 struct Driver {
@@ -83,6 +85,21 @@ struct ListedServer {
   std::string status;
   std::string image;
   std::string created_at;  // RFC 3339
+};
+
+// A number alone is fixed, and 0 means none until a query needs them. With a bound, it follows the load.
+struct Size {
+  std::optional<int> executors{};
+  std::optional<int> min_executors{};
+  std::optional<int> max_executors{};
+};
+
+struct Name {
+  std::string name;
+  std::string namespace_name;
+  std::string state;  // as in `connect list`, such as running or stopped
+  std::optional<ExecutorCounts> executors{};
+  std::string disk_claim{};
 };
 
 struct Finding {
@@ -183,6 +200,13 @@ class Client {
                           const Up& how = {}) const;
   bool down(const std::string& name, const std::string& namespace_name = {}, const Call& call = {},
             const Down& how = {}) const;
+  // Frees the server's CPU and memory. The name keeps its options and its disk, and `up` resumes it.
+  void stop(const std::string& name, const std::string& namespace_name = {}, const Call& call = {}) const;
+  // Your own names on this cluster, stopped ones too.
+  [[nodiscard]] std::vector<Name> names(const Call& call = {}) const;
+
+  // Sessions and running queries go on. If the server has one of your names, that keeps the new size.
+  void scale(const Server& server, const Size& size, const Call& call = {}) const;
 
  private:
   struct State;

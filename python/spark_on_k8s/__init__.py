@@ -1,7 +1,7 @@
 """Private Spark Connect servers on Kubernetes.
 
 >>> spark = spark_on_k8s.session("analysis", image="apache/spark:4.3.0", executors=2)
->>> spark_on_k8s.down("analysis")
+>>> spark_on_k8s.stop("analysis")
 """
 
 # Each name is imported on first use, so that importing the package costs next to nothing.
@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from spark_on_k8s._handle import ConnectServerHandle as ConnectServerHandle
     from spark_on_k8s._named import down as down
     from spark_on_k8s._named import session as session
+    from spark_on_k8s._named import stop as stop
     from spark_on_k8s._process import SparkOnK8SWarning as SparkOnK8SWarning
+    from spark_on_k8s._upkeep import history as history
+    from spark_on_k8s._upkeep import names as names
+    from spark_on_k8s._upkeep import scale as scale
     from spark_on_k8s._values import ExecutorInstances as ExecutorInstances
     from spark_on_k8s._values import PodResources as PodResources
     from spark_on_k8s.client import SparkOnK8S as SparkOnK8S
@@ -38,7 +42,11 @@ _HOMES = {
     "SparkOnK8S": "client",
     "SparkOnK8SWarning": "_process",
     "down": "_named",
+    "history": "_upkeep",
+    "names": "_upkeep",
+    "scale": "_upkeep",
     "session": "_named",
+    "stop": "_named",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any name

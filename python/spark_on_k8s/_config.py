@@ -18,6 +18,8 @@ class ConnectServerConfig(ConfigFields):
 
     def _request(self) -> dict[str, Any]:
         options = {each.name: getattr(self, each.name) for each in fields(self)}
+        # What was left as it is must not hide the user's defaults.yaml.
+        options |= {each.name: None for each in fields(self) if options[each.name] is each.default}
         return {"source": type(self).__name__, "options": options}
 
     def __repr__(self) -> str:

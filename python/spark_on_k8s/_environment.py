@@ -41,13 +41,20 @@ class Environment:
     def require(self, needed: set[str], imported: set[str], for_stream: bool) -> None:
         with self._lock:
             old = self.wishes
-            new = replace(old, needed=old.needed | _dated(needed), imported=old.imported | _dated(imported), for_stream=old.for_stream or for_stream)
+            new = replace(
+                old,
+                needed=old.needed | _dated(needed),
+                imported=old.imported | _dated(imported),
+                for_stream=old.for_stream or for_stream,
+            )
             if self._storage.is_open and (new != old or not self._in_place):
                 self._provide(new)
 
     def install(self, pip: Sequence[str], requirements: Sequence[str]) -> None:
         if not self._storage.is_open:
-            raise ConnectError("packages can be sent only through spark_on_k8s.session() or a tunnel of the SDK, to a server of this release")
+            raise ConnectError(
+                "packages can be sent only through spark_on_k8s.session() or a tunnel of the SDK, to a server of this release"
+            )
         with self._lock:
             self._provide(self.wishes, {"pip": pip, "requirements": requirements})
 

@@ -69,6 +69,7 @@ def add_outcome(
         place = {"namespace": run.namespace, **{key: str(value) for key, value in selection.items() if value}}
         if operation == "up":
             keywords = ", ".join(f"{key}={value!r}" for key, value in place.items())
+            lines.append(f"To stop the server: spark_on_k8s.stop({failure['name']!r}, {keywords})")
             lines.append(f"To delete the server: spark_on_k8s.down({failure['name']!r}, {keywords})")
         elif operation == "create":
             flags = " ".join(f"--{key} {shlex.quote(value)}" for key, value in place.items())

@@ -53,7 +53,11 @@ class NotebookFiles:
 
     def readable(self, source: str, path: str) -> str:
         """Where the server can read `path`."""
-        return self._storage.ask("read", format=source, paths=[path])["paths"][0] if self._storage.is_open else path
+        return (
+            self._storage.ask("read", format=source, paths=[path])["paths"][0]
+            if self._storage.is_open
+            else path
+        )
 
     @contextlib.contextmanager
     def writable(self, source: str, path: str, mode: str) -> Iterator[str | None]:
@@ -157,6 +161,8 @@ class NotebookFiles:
         mode = _MODES.get(write.mode, "error")
         if mode == "overwrite" and write.partitioning_columns:
             kind = write.options.get(_spelling(write.options, "partitionOverwriteMode"))
-            if (kind or self._storage.setting_or_default("spark.sql.sources.partitionOverwriteMode")).lower() == "dynamic":
+            if (
+                kind or self._storage.setting_or_default("spark.sql.sources.partitionOverwriteMode")
+            ).lower() == "dynamic":
                 return "overwrite_partitions"
         return mode

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from spark_on_k8s import _pages
 from spark_on_k8s._process import Call
 from spark_on_k8s._progress import Progress
+from spark_on_k8s._reports import Size
 
 # Showing a server must not hold a notebook up for long when the cluster is away.
 _DISPLAY_SECONDS = 5
@@ -61,12 +63,44 @@ class ConnectServerHandle:
     def _trusted(cls, fields: Mapping[str, Any]) -> ConnectServerHandle:
         return cls(**{**fields, "run": Run(**fields["run"])})
 
-    def _seen_in(self, selection: Mapping[str, object]) -> ConnectServerHandle:
-        """Remembers the cluster, for display only. It is no part of the identity."""
-        object.__setattr__(self, "_selection", selection)
+    def scale(
+        self,
+        executors: int | None = None,
+        *,
+        min_executors: int | None = None,
+        max_executors: int | None = None,
+        token_env: str | None = None,
+    ) -> Size:
+        """Changes the number of executors. Sessions, views and running queries go on.
+
+        A number alone is fixed, and 0 means none until a query needs them. With a bound, it follows the load.
+        """
+        if "_selection" not in vars(self):
+            raise ValueError(
+                "this handle's cluster is not known yet; first pass it to client.connect_server_status()"
+            )
+        options = {"executors": executors, "min_executors": min_executors, "max_executors": max_executors}
+        request = {
+            **vars(self)["_selection"],
+            "server": self.to_dict(),
+            "source": "scale()",
+            "options": options,
+        }
+        return Size(
+            vars(self)["_ask"]("scale", {**request, "token_env": token_env or vars(self).get("_token_env")})[
+                "size"
+            ]
+        )
+
+    def _seen_in(
+        self, selection: Mapping[str, object], ask: Callable[..., dict[str, Any]]
+    ) -> ConnectServerHandle:
+        """Remembers the cluster, and how to ask it. Neither is part of the identity."""
+        vars(self).update(_selection=selection, _ask=ask)
         return self
 
-    def _note_ui(self, tunnel: Call, url: str) -> None:
+    def _note_tunnel(self, tunnel: Call, url: str, token_env: str | None) -> None:
+        vars(self)["_token_env"] = token_env
         _ui_tunnels[self.run.driver_uid] = tunnel, url
 
     def _state_rows(self) -> dict[str, str]:
@@ -79,6 +113,8 @@ class ConnectServerHandle:
         seen = answer["observation"]
         rows = {"State": seen["message"] if seen["status"] in ("terminated", "missing") else seen["status"]}
         if counts := seen["executors"]:
+            if counts["most"] not in (None, counts["wanted"]):
+                counts["wanted"] = f"{counts['wanted']} to {counts['most']}"
             kinds = [kind for kind in ("running", "pending", "wanted") if counts[kind] is not None]
             rows["Executors"] = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
         return rows
@@ -96,11 +132,10 @@ class ConnectServerHandle:
         tunnel, url = _ui_tunnels.get(self.run.driver_uid, (None, ""))
         cells["Spark UI"] = "needs an open tunnel or session"
         if tunnel and not tunnel.end():
-            cells["Spark UI"] = f'<a href="{escape(url)}" target="_blank" rel="noopener">{escape(url)}</a>'
+            cells["Spark UI"] = _pages.link(url + "/jobs/", _pages.for_browser(url))
         left = 'style="text-align:left"'
         rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())
-        # The classes keep Jupyter from reading text between dollar signs as mathematics.
-        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+        return f"<table {_pages.AS_TEXT}>{''.join(rows)}</table>"
 
     def _repr_html_(self) -> str:
         return self._html({})

@@ -1,4 +1,4 @@
-"""`session()` and `down()`: servers by name, as `connect up` and `connect down` have them."""
+"""`session()`, `stop()` and `down()`: servers by name, as the command line has them."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def _key(answer: dict[str, Any]) -> _Key:
 
 
 def _profile(tunnel: Call, link: dict[str, Any], selection: dict[str, Any]) -> TunnelProfile:
-    server = ConnectServerHandle._trusted(link["server"])._seen_in(selection)
+    server = ConnectServerHandle._trusted(link["server"])._seen_in(selection, ask)
     return TunnelProfile._through(tunnel, link, server)
 
 
@@ -105,6 +105,7 @@ def session(
     name: str | None = None,
     *,
     file: str | os.PathLike[str] | None = None,
+    properties_file: str | os.PathLike[str] | None = None,
     replace: bool = False,
     attach: str | None = None,
     force: bool = False,
@@ -121,11 +122,12 @@ def session(
     """Starts your server `name`, or attaches to it, and returns a SparkSession.
 
     Calling it again gives the same session for as long as that lives. Stopping the session, or leaving its
-    `with`, closes the tunnel and leaves the server; `down(name)` deletes that.
+    `with`, closes the tunnel and leaves the server. `stop(name)` frees that, and `down(name)` also forgets it.
 
     Args:
         name: Your name for the server, shared with the command line. The default is "spark-connect".
         file: A YAML file of server options. Keywords win over it.
+        properties_file: A spark-defaults.conf. The file and the keywords win over it.
         replace: Delete a running server, and start one with its options and those given.
         attach: The application ID of an existing server, which gets this name.
         force: Let `replace` delete a server that was attached.
@@ -136,7 +138,8 @@ def session(
         max_transfer: The most that one read or write moves between this machine and the server: "2g" by
             default.
         options: Any field of ConnectServerConfig, or a short form such as executors=2 or
-            executor_memory="4g". One that differs from the running server's is an error.
+            executor_memory="4g". A running server takes another number of executors and more
+            packages. Any other difference from it is an error.
     """
     _session_class()  # without PySpark, fail before a server is made
     selection = SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection
@@ -146,6 +149,7 @@ def session(
         "source": "session()",
         "options": options,
         "file": os.path.abspath(os.path.expanduser(file)) if file else None,
+        "properties_file": os.path.abspath(os.path.expanduser(properties_file)) if properties_file else None,
         "replace": bool(replace),
         "attach": attach,
         "force": bool(force),
@@ -201,6 +205,18 @@ def _open(request: dict[str, Any], selection: dict[str, Any], display: Progress)
         return spark
 
 
+def stop(
+    name: str = "spark-connect",
+    *,
+    namespace: str | None = None,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    timeout: float | None = None,
+) -> Deletion:
+    """Frees the CPU and memory of your server `name`. It keeps its options and disk, and `session(name)` resumes it."""
+    return _end("stop", {"name": name, "timeout": timeout}, namespace, kubeconfig, context)
+
+
 def down(
     name: str = "spark-connect",
     *,
@@ -218,6 +234,18 @@ def down(
     `force` also deletes a server that was attached, and so may be someone else's. `detach` only forgets
     the name, and leaves the server running. A disk is kept, with its tables, unless `delete_disk` is set.
     """
+    request = {"name": name, "force": bool(force), "detach": bool(detach), "delete_disk": bool(delete_disk)}
+    return _end("down", {**request, "timeout": timeout}, namespace, kubeconfig, context)
+
+
+def _end(
+    operation: str,
+    request: dict[str, Any],
+    namespace: str | None,
+    kubeconfig: str | os.PathLike[str] | None,
+    context: str | None,
+) -> Deletion:
+    name = request["name"]
     where = {**SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection, "namespace": namespace}
     opened = {
         key: held
@@ -231,8 +259,7 @@ def down(
         ((key, held),) = opened.items()
         # A namespace alone may be meant for the environment's cluster, so then that must be the same one.
         where = {**(where if namespace else held.selection), "cluster": key[1]}
-    request = {"name": name, "force": bool(force), "detach": bool(detach), "timeout": timeout}
-    answer = ask("down", {**where, **request, "delete_disk": bool(delete_disk)})
+    answer = ask(operation, {**where, **request})
     if gone := _held.pop(_key(answer), None):
         gone.profile._tunnel.close()  # first, so that no word is sent to a server that is gone
         gone.close()

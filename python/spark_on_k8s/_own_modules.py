@@ -40,7 +40,11 @@ def _holds_installs(folder: str) -> bool:
 def is_own(name: str, file: str) -> bool:
     """Not in the standard library, and not where packages are installed."""
     parts = Path(file).parts
-    if "site-packages" in parts or "dist-packages" in parts or file.startswith(os.path.dirname(os.__file__) + os.sep):
+    if (
+        "site-packages" in parts
+        or "dist-packages" in parts
+        or file.startswith(os.path.dirname(os.__file__) + os.sep)
+    ):
         return False
     depth = name.count(".") + file.endswith("__init__.py") + 1
     return not _holds_installs(os.path.join(*parts[:-depth] or ["."]))
@@ -53,7 +57,9 @@ def find(name: str, parent: ModuleSpec | None) -> ModuleSpec | None:
     if parent and parent.submodule_search_locations is None:
         return None
     for finder in sys.meta_path:
-        with contextlib.suppress(AttributeError, KeyError):  # a namespace package asks for its imported parent
+        with contextlib.suppress(
+            AttributeError, KeyError
+        ):  # a namespace package asks for its imported parent
             if spec := finder.find_spec(name, parent.submodule_search_locations if parent else None):
                 return spec
     return None
@@ -105,7 +111,8 @@ def _was_patched(module: ModuleType, loaded: CodeType, in_file: CodeType) -> boo
     """IPython's %autoreload changes functions and constants in place, with no import."""
     before = _literals(loaded)
     return not set(_live_functions(in_file, module)) <= _all_within(loaded) or any(
-        repr(value) == repr(vars(module).get(name)) != repr(before.get(name)) for name, value in _literals(in_file).items()
+        repr(value) == repr(vars(module).get(name)) != repr(before.get(name))
+        for name, value in _literals(in_file).items()
     )
 
 

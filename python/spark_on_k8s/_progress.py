@@ -93,9 +93,13 @@ class _Cell(_Timed):
             self._output.update({"text/plain": text}, raw=True)
 
 
+def in_notebook() -> bool:
+    return "IPython.display" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 def choose_progress(wanted: bool) -> Progress:
     if not wanted:
         return Progress()
-    if "IPython.display" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
+    if in_notebook():
         return _Cell()
     return _Terminal() if sys.stderr.isatty() else _Lines()

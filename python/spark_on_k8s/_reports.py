@@ -6,6 +6,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from spark_on_k8s import _pages
+
 
 def _plain(value: dict[str, Any]) -> dict[str, Any]:
     copy: dict[str, Any] = json.loads(json.dumps(value))
@@ -72,6 +74,36 @@ class Deletion(Report):
     requested: list[Report]
     message: str
     kept_disk: str | None
+    gone: bool
+
+    def __repr__(self) -> str:
+        return f"{self.message[:1].upper()}{self.message[1:]}."
+
+
+class Size(Report):
+    min_executors: int
+    max_executors: int
+    message: str
+
+    def __repr__(self) -> str:
+        return self.message
+
+
+class Names(list[Report]):
+    """Each has name, namespace, state, reason, app_id, executors and disk."""
+
+    def _repr_html_(self) -> str:
+        rows = (
+            [
+                each.name,
+                ": ".join(filter(None, [each.state, each.reason])),
+                each.executors.running if each.executors else "",
+                each.disk.claim if each.disk else "",
+                each.namespace,
+            ]
+            for each in self
+        )
+        return _pages.table(["Name", "State", "Executors", "Disk", "Namespace"], rows)
 
 
 class ListedServer(Report):

@@ -6,15 +6,13 @@ import atexit
 import contextlib
 import copy
 import os
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 import grpc  # type: ignore[import-untyped, unused-ignore]
 from pyspark.errors import PySparkException
-from pyspark.errors.exceptions.connect import SparkConnectGrpcException
 from pyspark.sql import DataFrame
 from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
 from pyspark.sql.connect.client.retries import RetryPolicy
@@ -26,14 +24,16 @@ from spark_on_k8s._bridge import ask
 from spark_on_k8s._errors import ConnectError
 from spark_on_k8s._files import NotebookFiles
 from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._magic import add_sql_cells
 from spark_on_k8s._models import follow_models
 from spark_on_k8s._process import holder
+from spark_on_k8s._query_errors import with_advice
+from spark_on_k8s._query_progress import QueryProgress
 from spark_on_k8s._route import Destination
 from spark_on_k8s._storage import ServerStorage
 from spark_on_k8s._udfs import Udfs, follow_udfs
 
 _RELEASE_SECONDS = 20
-_LONGEST_EXPLAINED = 200_000
 # gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
 _MAX_RECONNECT_PAUSE_MILLIS = 2000
 
@@ -156,9 +156,11 @@ class Session(SparkSession):
         storage = ServerStorage(client, route)
         self._udfs = vars(client)["_udfs"] = Udfs(self, storage)
         self._files = NotebookFiles(storage)
-        vars(client)["_handle_rpc_error"] = _with_advice(client._handle_rpc_error, self._udfs)
+        vars(client)["_handle_rpc_error"] = with_advice(client._handle_rpc_error, self._udfs.advice_for)
         vars(client)["_execute"] = self._udfs.for_registrations(client._execute)
-        vars(client)["_execute_and_fetch_as_iterator"] = self._udfs.for_queries(client._execute_and_fetch_as_iterator)
+        client.register_progress_handler(progress := QueryProgress(route))
+        timed = progress.timed(client._execute_and_fetch_as_iterator)
+        vars(client)["_execute_and_fetch_as_iterator"] = self._udfs.for_queries(timed)
         vars(client)["execute_command"] = self._files.for_writing(client.execute_command)
         # This runs before PySpark's own exit handler, which would retry a lost server for ten minutes.
         atexit.register(self.stop)
@@ -178,7 +180,9 @@ class Session(SparkSession):
     readStream.__doc__ = SparkSession.readStream.__doc__
     sql.__doc__ = SparkSession.sql.__doc__
 
-    def install(self, *packages: str | os.PathLike[str], requirements: str | os.PathLike[str] | None = None) -> None:
+    def install(
+        self, *packages: str | os.PathLike[str], requirements: str | os.PathLike[str] | None = None
+    ) -> None:
         """Gives this session's UDFs more packages, each as pip takes it. The notebook's own stay as they are.
 
         The session keeps its views and its cache. After a failure, UDFs have what they had before.
@@ -217,6 +221,7 @@ class Session(SparkSession):
         # may be gone.
         SparkSession._default_session = self
         SparkSession._active_session.session = self
+        add_sql_cells()
 
     def _is_live(self, timeout: float) -> bool:
         """False if the session was stopped or has expired. Raises if the server does not tell."""
@@ -280,27 +285,6 @@ class Session(SparkSession):
     def _repr_html_(self) -> str | None:
         rows = {"Runs": self._runtime, "Session": "stopped" if self.is_stopped else self.session_id}
         return self.server._html({key: text for key, text in rows.items() if text}) if self.server else None
-
-
-def _with_advice(raise_error: Callable[[grpc.RpcError], NoReturn], udfs: Udfs) -> Callable[[grpc.RpcError], NoReturn]:
-    """Adds the option that cures a query's failure, where there is one."""
-
-    def raise_with_advice(rpc_error: grpc.RpcError) -> NoReturn:
-        try:
-            raise_error(rpc_error)
-        except SparkConnectGrpcException as error:
-            # Spark's own sentence for this one leaves out the reason, such as a full disk.
-            if error._message.startswith("[TASK_WRITE_FAILED]"):
-                causes = re.findall(r"^Caused by: (.*)", error._stacktrace or "", re.MULTILINE)
-                error._message = "\n".join([error._message, *causes[-1:]])
-            # PySpark provokes the first kind itself, to learn whether a column exists.
-            if "UNRESOLVED_COLUMN" not in error._message and len(error._message) < _LONGEST_EXPLAINED:
-                error._message = ask("explain", {"message": error._message})["message"]
-            if advice := udfs.advice_for(error._message):
-                error._message = f"{error._message.rstrip()}\n{advice}"
-            raise
-
-    return raise_with_advice
 
 
 def _grpc_details(error: BaseException | None) -> str:

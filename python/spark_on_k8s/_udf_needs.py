@@ -69,9 +69,16 @@ def _read(code: CodeType) -> tuple[list[str], set[str]]:
     for at, step in enumerate(steps):
         if step.opname == "IMPORT_NAME":
             module = "." * steps[at - 2].argval + step.argval
-            imports += [module, *(f"{module}{'.' if step.argval else ''}{each}" for each in steps[at - 1].argval or ())]
+            imports += [
+                module,
+                *(f"{module}{'.' if step.argval else ''}{each}" for each in steps[at - 1].argval or ()),
+            ]
         # A package that merely offers a name does not use it.
-        offered = code.co_name == "<module>" and step.opname == "IMPORT_FROM" and steps[at + 1].argval == step.argval
+        offered = (
+            code.co_name == "<module>"
+            and step.opname == "IMPORT_FROM"
+            and steps[at + 1].argval == step.argval
+        )
         if step.opname in _LOADS or (step.opname == "IMPORT_FROM" and not offered):
             names.add(step.argval)
     return imports, names
@@ -93,7 +100,9 @@ class Needs:
         while True:
             for code, package in reached:
                 self._follow(code, package)
-            reached = [each for each in self._unreached if each[0].co_name in self._names or "<" in each[0].co_name]
+            reached = [
+                each for each in self._unreached if each[0].co_name in self._names or "<" in each[0].co_name
+            ]
             self._unreached = [each for each in self._unreached if each not in reached]
             if not reached:
                 return

@@ -35,5 +35,10 @@ class UdfOutput:
                 prefix = "" if logger in ("stdout", "stderr") else f"{level}:{logger}:"
                 print(prefix + message, file=sys.stdout if logger == "stdout" else sys.stderr)
             if len(lines) > _LINES_A_QUERY:
-                ((self._shown_until,),) = self._spark.sql("SELECT unix_micros(max(ts)) FROM python_worker_logs()").collect()
-                print(f"(UDFs printed more than {_LINES_A_QUERY} lines; spark.tvf.python_worker_logs() has more)", file=sys.stderr)
+                ((self._shown_until,),) = self._spark.sql(
+                    "SELECT unix_micros(max(ts)) FROM python_worker_logs()"
+                ).collect()
+                print(
+                    f"(UDFs printed more than {_LINES_A_QUERY} lines; spark.tvf.python_worker_logs() has more)",
+                    file=sys.stderr,
+                )

@@ -61,7 +61,11 @@ class Udfs:
     @cached_property
     def _output(self) -> UdfOutput | None:
         """None for a server that keeps to its image's Python."""
-        return UdfOutput(self._spark) if "python" in self._storage.setting("spark.sparkOnK8s.extension") else None
+        return (
+            UdfOutput(self._spark)
+            if "python" in self._storage.setting("spark.sparkOnK8s.extension")
+            else None
+        )
 
     def prepare(self, holder: Any, value: object, for_stream: bool = False) -> None:
         """`holder.command` is the pickle of `value`."""
@@ -77,7 +81,10 @@ class Udfs:
     def _command(self, pickled: bytes, found: Trace, for_stream: bool = False) -> bytes:
         needs = Needs(found, self._unforeseen)
         self.environment.require(needs.needed, needs.imported, for_stream)
-        modules = {name: (each.file, each.is_package, _marshalled(each.code, each.file), each.text) for name, each in sorted(needs.own.items())}
+        modules = {
+            name: (each.file, each.is_package, _marshalled(each.code, each.file), each.text)
+            for name, each in sorted(needs.own.items())
+        }
         packed = zlib.compress(pickle.dumps(modules), 1) if modules else b""
         return pickle.dumps(_worker.Command(_worker_source(), packed, pickled))
 
@@ -97,7 +104,9 @@ class Udfs:
 
         return execute_with_udfs
 
-    def for_registrations(self, execute: Callable[[ExecutePlanRequest], None]) -> Callable[[ExecutePlanRequest], None]:
+    def for_registrations(
+        self, execute: Callable[[ExecutePlanRequest], None]
+    ) -> Callable[[ExecutePlanRequest], None]:
         """Wraps the client's method that registers a function or a data source."""
 
         def execute_and_remember(request: ExecutePlanRequest) -> None:

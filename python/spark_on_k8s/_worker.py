@@ -13,7 +13,11 @@ from typing import Any, TextIO
 LINES_A_TASK = 20
 LONGEST_LINE = 20_000
 _LOG_MARKER = "PYTHON_WORKER_LOGGING:"
-_DRIVERS_WORKERS = ("pyspark.sql.worker.", "pyspark.sql.streaming.python_streaming_source", "pyspark.sql.connect.streaming.worker.")
+_DRIVERS_WORKERS = (
+    "pyspark.sql.worker.",
+    "pyspark.sql.streaming.python_streaming_source",
+    "pyspark.sql.connect.streaming.worker.",
+)
 
 
 class Command:
@@ -23,7 +27,9 @@ class Command:
         self._variables = {"source": own_source, "modules": modules, "pickled": pickled}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        call = "exec(source, names := {'__name__': 'spark_on_k8s'}) or names['load'](source, modules, pickled)"
+        call = (
+            "exec(source, names := {'__name__': 'spark_on_k8s'}) or names['load'](source, modules, pickled)"
+        )
         return eval, (call, self._variables)
 
 
@@ -80,7 +86,10 @@ class BoundedLog:
         import json
 
         start = text.index("{")
-        words = {"logger": "stderr", "msg": f"(a task printed more than {LINES_A_TASK} lines; the rest are left out)"}
+        words = {
+            "logger": "stderr",
+            "msg": f"(a task printed more than {LINES_A_TASK} lines; the rest are left out)",
+        }
         return text[:start] + json.dumps(json.loads(text[start:]) | words) + "\n"
 
     def __getattr__(self, name: str) -> Any:

@@ -53,7 +53,7 @@ class SparkOnK8S:
                 f"server must be a ConnectServerHandle, not a {type(server).__name__}; "
                 "ConnectServerHandle.from_dict() restores a saved one"
             )
-        return {**self._selection, "server": server._seen_in(self._selection).to_dict(), **more}
+        return {**self._selection, "server": server._seen_in(self._selection, ask).to_dict(), **more}
 
     def plan_connect_server(self, config: ConnectServerConfig) -> ApplicationPlan:
         """What `create_connect_server` would request. It makes no connection."""
@@ -73,7 +73,7 @@ class SparkOnK8S:
     ) -> ConnectServerHandle:
         """Returns once Kubernetes has accepted the server, which is then still starting."""
         created = ask("create", {**self._selection, **config._request(), "timeout": timeout})
-        return ConnectServerHandle._trusted(created["server"])._seen_in(self._selection)
+        return ConnectServerHandle._trusted(created["server"])._seen_in(self._selection, ask)
 
     def wait_connect_server_ready(
         self,

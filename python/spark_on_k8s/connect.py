@@ -107,7 +107,7 @@ class TunnelProfile(ConnectProfile):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_valid", True)  # the executable made it
-        self.server._note_ui(self._tunnel, self.ui_url)
+        self.server._note_tunnel(self._tunnel, self.ui_url, self.token_env)
 
     def _destination(self) -> Destination:
         return Destination(

@@ -1,6 +1,6 @@
 #include "admin/quota.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kube/names.h"
 

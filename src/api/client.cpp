@@ -2,7 +2,9 @@
 
 #include "api/convert.h"
 #include "base/version.h"
+#include "operations/names.h"
 #include "operations/remove.h"
+#include "operations/scale.h"
 #include "operations/up.h"
 
 namespace sok::api {
@@ -172,6 +174,30 @@ Tunnel Client::up(const std::string& name, const ServerOptions& options, const C
                            .route = {.prefer_direct = false, .with_ui = true, .shared = how.share_tunnel}});
   }));
   return Tunnel(std::move(state));
+}
+
+void Client::stop(const std::string& name, const std::string& namespace_name, const Call& call) const {
+  api::operate(state_->cluster, call, [&](operations::Call& inner) { operations::stop(inner, {name, namespace_name}); });
+}
+
+std::vector<Name> Client::names(const Call& call) const {
+  return api::operate(state_->cluster, call, [&](operations::Call& inner) {
+    std::vector<Name> names;
+    for (const auto& each : operations::list_names(inner, "")) {
+      names.push_back({each.name, each.namespace_name, each.state, std::nullopt, each.disk ? each.disk->claim : ""});
+      if (const auto& counts = each.executors) names.back().executors = {counts->wanted, counts->running, counts->pending};
+    }
+    return names;
+  });
+}
+
+void Client::scale(const Server& server, const Size& size, const Call& call) const {
+  ServerOptions options{.executors = size.executors};
+  if (size.min_executors) options.flags.emplace_back("--min-executors", std::to_string(*size.min_executors));
+  if (size.max_executors) options.flags.emplace_back("--max-executors", std::to_string(*size.max_executors));
+  api::operate(state_->cluster, call, [&](operations::Call& inner) {
+    operations::scale(inner, {api::to_identity(server), api::to_description(options).options});
+  });
 }
 
 bool Client::down(const std::string& name, const std::string& namespace_name, const Call& call,

@@ -60,6 +60,8 @@ std::string CppWords::action(const Action& action) const {
       return "up(" + name + ") with Up::replace";
     case Action::attach:
       return "up(" + name + ") with Up::attach";
+    case Action::stop:
+      return "stop(" + name + ")";
     case Action::down:
       return "down(" + name + ")";
     case Action::force_down:
@@ -82,7 +84,7 @@ operations::Description to_description(const pub::ServerOptions& given) {
   if (!given.namespace_name.empty()) flags["--namespace"].push_back(given.namespace_name);
   if (given.executors) flags["--executors"].push_back(std::to_string(*given.executors));
 
-  operations::Description description{given.file};
+  operations::Description description{.file = given.file, .properties = given.properties_file};
   for (const auto& [flag, values] : flags) description.options.set_flag(setting_of(flag), values);
   return description;
 }

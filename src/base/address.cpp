@@ -1,7 +1,7 @@
 #include "base/address.h"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

@@ -1,6 +1,7 @@
 #include "base/encoding.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "platform/platform.h"
 
 namespace sok {
 namespace {
@@ -76,7 +78,7 @@ std::string sha256_hex(std::string_view bytes) {
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
-  if (getentropy(bytes.data(), count) != 0) fail(ErrorCode::operation, "the system gave no random bytes");
+  if (!platform::fill_with_entropy(bytes.data(), count)) fail(ErrorCode::operation, "the system gave no random bytes");
   return bytes;
 }
 

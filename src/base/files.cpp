@@ -12,6 +12,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "platform/platform.h"
 
 namespace sok {
 namespace {
@@ -27,21 +28,19 @@ Path unique_name_beside(const Path& path) { return folder_of(path) / (".spark-on
 
 bool write_durably(const Path& path, std::string_view content) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  return file && write_all(file.get(), content) && fsync(file.get()) == 0;
+  return file && write_all(file.get(), content) && platform::flush_to_device(file.get());
 }
 
 // NFS has hard links but no exclusive rename; FAT and SMB are the other way round.
 bool rename_without_replacing(const Path& from, const Path& to) {
-#ifdef RENAME_NOREPLACE
-  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  if (platform::rename_exclusively(from.c_str(), to.c_str())) return true;
   if (errno == EEXIST) return false;
-#endif
   return link(from.c_str(), to.c_str()) == 0;
 }
 
 void sync_folder(const Path& path) {
   const Descriptor folder(open(folder_of(path).c_str(), O_RDONLY | O_CLOEXEC));
-  if (folder) fsync(folder.get());
+  if (folder) platform::flush_to_device(folder.get());
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "bridge/python_words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -42,6 +42,8 @@ std::string PythonWords::action(const Action& action) const {
       return call("session", ", replace=True");
     case Action::attach:
       return call("session", ", attach=APP_ID");
+    case Action::stop:
+      return call("stop");
     case Action::down:
       return call("down");
     case Action::force_down:

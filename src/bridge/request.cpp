@@ -22,7 +22,7 @@ spark::Profile Request::profile() const {
 }
 
 operations::Description Request::description() const {
-  return {text("file"), plan::ServerOptions::from_keywords(member(fields_, "options"), text("source"))};
+  return {text("file"), plan::ServerOptions::from_keywords(member(fields_, "options"), text("source")), text("properties_file")};
 }
 
 operations::Client Request::client() const {

@@ -6,6 +6,9 @@
 #include "bridge/channel.h"
 #include "bridge/request.h"
 #include "diagnosis/query_failure.h"
+#include "operations/history.h"
+#include "operations/query.h"
+#include "operations/scale.h"
 #include "output/documents.h"
 #include "plan/manifests.h"
 
@@ -96,7 +99,7 @@ void serve_status(const Exchange& x) {
 
 void serve_delete(const Exchange& x) {
   x.answer({{"deletion",
-             output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}))}});
+             output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}), x.channel.words())}});
 }
 
 void serve_list(const Exchange& x) {
@@ -178,7 +181,33 @@ void serve_tunnel(const Exchange& x) {
 
 void serve_down(const Exchange& x) {
   const auto operation = x.request.flag("detach") ? operations::detach : operations::down;
-  x.answer({{"deletion", output::to_json(operation(x.call, x.request.down()))}});
+  x.answer({{"deletion", output::to_json(operation(x.call, x.request.down()), x.channel.words())}});
+}
+
+void serve_stop(const Exchange& x) { x.answer({{"deletion", output::to_json(operations::stop(x.call, x.request.down()), x.channel.words())}}); }
+
+void serve_scale(const Exchange& x) {
+  operations::ScaleRequest request{operations::ServerWord{x.request.text("name"), x.request.namespace_name()}, x.request.description().options,
+                                   {.token_variable = x.request.text("token_env")}};
+  if (x.request.has("server")) request.server = x.request.server();
+  const operations::Size size = operations::scale(x.call, request);
+  x.answer({{"size", {{"min_executors", size.least}, {"max_executors", size.most}, {"message", size.text()}}}});
+}
+
+void serve_names(const Exchange& x) { x.answer({{"items", output::to_json(operations::list_names(x.call, x.request.namespace_name()))}}); }
+
+void serve_history(const Exchange& x) {
+  operations::History history(x.call, x.request.text("name"), x.request.namespace_name());
+  setsid();
+  x.answer({{"url", history.url()}});
+  Channel::stop_blocking();
+  history.hold();
+}
+
+void serve_split(const Exchange& x) {
+  Strings statements;
+  for (const spark::Statement& statement : operations::read_script(x.request.text("script"))) statements.push_back(statement.text);
+  x.answer({{"statements", statements}});
 }
 
 Json error_fields(const Failure& failure, const Vocabulary& words) {
@@ -217,6 +246,11 @@ Handler handler_of(const std::string& operation) {
                                                            {"down", {serve_down, kShort}},
                                                            {"explain", {serve_explain, kShort}},
                                                            {"python", {serve_python, kShort}},
+{"stop", {serve_stop, kShort}},
+{"scale", {serve_scale, kShort}},
+{"names", {serve_names, kShort}},
+{"history", {serve_history, kShort}},
+{"split", {serve_split}},
 {"read", {serve_read, kShort}},
                                                            {"prepare_write", {serve_prepare_write, kShort}},
                                                            {"finish_write", {serve_finish_write, kShort}}};

@@ -44,7 +44,7 @@ bool is_on_lost_node(const Json& pod) {
 
 const char* name_of(Status status) {
   static constexpr std::array kNames = {"starting", "running", "terminated", "deleting",
-                                        "unknown",  "missing", "ready"};
+                                        "unknown",  "missing", "ready", "stopped"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
@@ -92,8 +92,13 @@ std::optional<std::int64_t> age_seconds(const Json& pod, std::int64_t now) {
 }
 
 ExecutorCounts::ExecutorCounts(const Json& driver, const std::vector<Json>& executors)
-    : wanted(parse_integer(kube::annotation_of(driver, plan::kExecutorsAnnotation))) {
+    : wanted(parse_integer(kube::annotation_of(driver, plan::kExecutorsAnnotation))),
+      most(parse_integer(kube::annotation_of(driver, plan::kMostExecutorsAnnotation))) {
   for (const Json& executor : executors) add(executor);
+}
+
+std::string ExecutorCounts::wanted_text() const {
+  return (wanted ? std::to_string(*wanted) : "?") + (most && most != wanted ? " to " + std::to_string(*most) : "");
 }
 
 void ExecutorCounts::add(const Json& executor) {

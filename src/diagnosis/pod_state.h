@@ -21,8 +21,8 @@ std::string disruption(const Json& pod);
 // The rest of such a pod's status is only the last that its node reported.
 bool is_on_lost_node(const Json& pod);
 
-// A driver's pod alone gives neither of the last two.
-enum class Status { starting, running, terminated, deleting, unknown, missing, ready };
+// A driver's pod alone gives none of the last three.
+enum class Status { starting, running, terminated, deleting, unknown, missing, ready, stopped };
 const char* name_of(Status status);
 Status server_status(const Json& driver);
 
@@ -47,11 +47,14 @@ std::optional<std::int64_t> age_seconds(const Json& pod, std::int64_t now);
 
 struct ExecutorCounts {
   std::optional<std::int64_t> wanted;  // the least, where the server scales
+  std::optional<std::int64_t> most;    // only where it scales
   std::int64_t running = 0;
   std::int64_t pending = 0;
 
   explicit ExecutorCounts(const Json& driver, const std::vector<Json>& executors = {});
   void add(const Json& executor);
+  // Such as "2" or "0 to 10".
+  [[nodiscard]] std::string wanted_text() const;
 };
 
 }  // namespace sok::diagnosis

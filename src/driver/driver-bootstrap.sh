@@ -33,6 +33,12 @@ if [[ ${0##*/} == spark-class ]]; then
   # With the secret in a file, Spark leaves it out of the executors' pod specs. The extension hands it over.
   [[ -s /var/spark-on-k8s/rpc-secret ]] || (umask 077 && head -c 32 /dev/urandom >/var/spark-on-k8s/rpc-secret)
   SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.authenticate.secret.file=/var/spark-on-k8s/rpc-secret"
+  # The first executors are asked for before the extension has loaded.
+  SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.kubernetes.executor.pod.featureSteps=sparkonk8s.ExecutorPacing"
+  # A disk that cannot take an event log must not keep the server from starting.
+  if [[ -n ${SPARK_ON_K8S_HISTORY:-} ]] && mkdir -p "$SPARK_ON_K8S_HISTORY" && echo >"$SPARK_ON_K8S_HISTORY/../.writable"; then
+    SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.eventLog.enabled=true -Dspark.eventLog.dir=file:$SPARK_ON_K8S_HISTORY"
+  fi
   # Ours go first, so that the image's and the user's win. The launcher lives for half a second.
   export SPARK_SUBMIT_OPTS="${SPARK_ON_K8S_JAVA_OPTIONS:-} ${SPARK_SUBMIT_OPTS:-}"
   export SPARK_LAUNCHER_OPTS="-XX:TieredStopAtLevel=1 -XX:-UsePerfData ${SPARK_LAUNCHER_OPTS:-}"

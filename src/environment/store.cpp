@@ -1,6 +1,7 @@
 #include "environment/store.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "image/recipe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "driver/assets.h"
 #include "image/assets.h"

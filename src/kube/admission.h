@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "base/context.h"
 
 namespace sok::kube {
@@ -8,6 +10,7 @@ namespace sok::kube {
 struct Admission {
   bool any_user = false;
   bool serves_web_pages = false;
+  std::string app_id{};  // whose pages those are
 
   // False if the client left before it could be judged. Nothing is taken from the socket.
   [[nodiscard]] bool admit(int socket, const Context& context) const;

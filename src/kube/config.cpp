@@ -129,6 +129,11 @@ Strings context_names(const Selection& selection) {
   return names;
 }
 
+std::string chosen_context(const Selection& selection) {
+  const Source source = choose_source(selection);
+  return source.context.empty() ? Kubeconfig(source.files).current_context : source.context;
+}
+
 std::string default_namespace(const Selection& selection) {
   const Source source = choose_source(selection);
   const Kubeconfig merged(source.files);

@@ -75,6 +75,9 @@ Config load_config(const Selection& selection);
 
 Strings context_names(const Selection& selection);
 
+// Empty where no cluster is configured.
+std::string chosen_context(const Selection& selection);
+
 // Reads no credentials, and gives "default" where no cluster is configured.
 std::string default_namespace(const Selection& selection);
 

@@ -5,12 +5,14 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include <array>
 
 #include "base/files.h"
 #include "base/version.h"
 #include "kube/http_text.h"
+#include "platform/platform.h"
 
 namespace sok::kube {
 namespace {
@@ -79,12 +81,18 @@ int note_sending(void* sending, char* /*peer*/, char* /*local*/, int /*peer_port
 
 int tune_socket(void* /*unused*/, curl_socket_t fd, curlsocktype /*purpose*/) {
   fcntl(fd, F_SETFD, FD_CLOEXEC);
-#ifdef TCP_USER_TIMEOUT
-  // Without it, a peer that vanished is noticed only after 15 minutes of retransmission.
-  const unsigned milliseconds = 20'000;
-  setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
-#endif
+  platform::give_up_on_silence(fd, 20);  // or a peer that vanished is noticed only after 15 minutes
   return CURL_SOCKOPT_OK;
+}
+
+// libcurl learns the place of the certificates when it is built, and ours may run on another system.
+void use_systems_certificates(CURL* easy) {
+  for (const char* bundle : platform::certificate_bundles()) {
+    if (access(bundle, R_OK) != 0) continue;
+    curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, bundle);
+    return;
+  }
 }
 
 struct Download {
@@ -159,6 +167,7 @@ HttpConnection::HttpConnection(const Config& config, CredentialPtr credential)
     url.address.host = config.tls_server_name;
   }
   curl_->origin = url.text();
+  use_systems_certificates(easy);
   set_proxy(easy, config, *credential_);
   set_tls(easy, kServerTls, config, *credential_);
   curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, note_sending);

@@ -1,9 +1,10 @@
 #include "kube/names.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
+#include <regex>
+#include <sstream>
 
 #include "base/text.h"
 
@@ -50,8 +51,12 @@ std::optional<double> parse_quantity(std::string_view text) {
       {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}, {"Ei", 0x1p60}};
   double value = 0;
   const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc()) return std::nullopt;
+  // Apple's library has no from_chars for a double. A stream would take the E of a suffix for an exponent.
+  static const std::regex kNumber(R"(^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)");
+  std::cmatch number;
+  if (text.size() > 400 || !std::regex_search(text.data(), end, number, kNumber)) return std::nullopt;
+  if (!(std::istringstream(number.str()) >> value)) return std::nullopt;
+  const char* const rest = number[0].second;
   const auto suffix = kSuffixes.find(std::string_view(rest, end - rest));
   const bool has_exponent = std::any_of(text.data(), rest, [](char c) { return c == 'e' || c == 'E'; });
   if (suffix == kSuffixes.end() || (has_exponent && rest != end) || !std::isfinite(value * suffix->second)) {

@@ -3,13 +3,13 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <wslay/wslay.h>
 
 #include <array>
 #include <cerrno>
 #include <thread>
 
 #include "base/encoding.h"
+#include "kube/websocket.h"
 
 namespace sok::kube {
 namespace {
@@ -42,15 +42,7 @@ struct Outbox {
 // channel begins with two bytes that repeat the port.
 class Relay {
  public:
-  Relay(HttpConnection& upstream, int local) : upstream_(upstream), local_(local) {
-    const wslay_event_callbacks callbacks{supply,     collect, make_mask, begin_frame,
-                                          take_chunk, nullptr, nullptr};
-    if (wslay_event_context_client_init(&frames_, &callbacks, this) != 0) throw std::bad_alloc();
-    wslay_event_config_set_no_buffering(frames_, 1);
-  }
-  Relay(const Relay&) = delete;
-  Relay& operator=(const Relay&) = delete;
-  ~Relay() { wslay_event_context_free(frames_); }
+  Relay(HttpConnection& upstream, int local) : upstream_(upstream), local_(local) {}
 
   std::string run(const Context& context) {
     const std::stop_callback wake(context.stop(), [&] { shutdown(local_, SHUT_RDWR); });
@@ -89,8 +81,7 @@ class Relay {
       upstream_ended_ = !result;
       count = result.value_or(0);
     }
-    unparsed_ = {scratch_.data(), filled};
-    if (wslay_event_recv(frames_) != 0 || wslay_event_want_read(frames_) == 0) upstream_ended_ = true;
+    if (!frames_.read({scratch_.data(), filled}, [&](std::string_view piece, bool starts) { take(piece, starts); })) upstream_ended_ = true;
     // A connection earns a larger buffer by filling this one, so the many quiet ones stay small.
     if (filled == scratch_.size()) scratch_.resize(std::min(2 * filled, kMaxChunkBytes));
     return filled;
@@ -112,13 +103,10 @@ class Relay {
       local_ended_ = count == 0 || (count < 0 && !would_block());
       // An empty message resets the kubelet's idle timer, which a ping does not.
       if (count > 0 || Clock::now() - last_sent_ >= kKeepAliveInterval) {
-        const wslay_event_msg message{WSLAY_BINARY_FRAME,
-                                      reinterpret_cast<const std::uint8_t*>(scratch_.data()),
-                                      count > 0 ? static_cast<std::size_t>(count) + 1 : 0};
-        wslay_event_queue_msg(frames_, &message);
+        append_binary_message(to_upstream_.bytes, {scratch_.data(), count > 0 ? static_cast<std::size_t>(count) + 1 : 0});
         last_sent_ = Clock::now();
       }
-      if (wslay_event_send(frames_) != 0) upstream_ended_ = true;
+      to_upstream_.bytes += frames_.take_pong();
     }
     if (to_upstream_.empty()) return false;
     const auto count = upstream_.write_some(to_upstream_.rest());
@@ -127,8 +115,8 @@ class Relay {
     return count.value_or(0) > 0;
   }
 
-  void take(std::string_view data) {
-    if (channel_ < 0 && !data.empty()) {
+  void take(std::string_view data, bool starts_message) {
+    if (starts_message) {
       channel_ = static_cast<unsigned char>(data[0]);
       data.remove_prefix(1);
     }
@@ -144,53 +132,15 @@ class Relay {
     }
   }
 
-  static Relay& self(void* state) { return *static_cast<Relay*>(state); }
-
-  static ssize_t supply(wslay_event_context_ptr frames, std::uint8_t* buffer, std::size_t size, int /*flags*/,
-                        void* state) {
-    std::string_view& unparsed = self(state).unparsed_;
-    const std::size_t count = unparsed.copy(reinterpret_cast<char*>(buffer), size);
-    unparsed.remove_prefix(count);
-    if (count > 0) return static_cast<ssize_t>(count);
-    wslay_event_set_error(frames, WSLAY_ERR_WOULDBLOCK);
-    return -1;
-  }
-
-  static ssize_t collect(wslay_event_context_ptr /*frames*/, const std::uint8_t* data, std::size_t size,
-                         int /*flags*/, void* state) {
-    self(state).to_upstream_.bytes.append(reinterpret_cast<const char*>(data), size);
-    return static_cast<ssize_t>(size);
-  }
-
-  static int make_mask(wslay_event_context_ptr /*frames*/, std::uint8_t* buffer, std::size_t size,
-                       void* /*state*/) {
-    return getentropy(buffer, size);
-  }
-
-  static void begin_frame(wslay_event_context_ptr /*frames*/,
-                          const wslay_event_on_frame_recv_start_arg* frame, void* state) {
-    Relay& relay = self(state);
-    relay.in_data_frame_ = !wslay_is_ctrl_frame(frame->opcode);
-    if (relay.in_data_frame_ && frame->opcode != WSLAY_CONTINUATION_FRAME) relay.channel_ = -1;
-  }
-
-  static void take_chunk(wslay_event_context_ptr /*frames*/, const wslay_event_on_frame_recv_chunk_arg* chunk,
-                         void* state) {
-    if (self(state).in_data_frame_)
-      self(state).take({reinterpret_cast<const char*>(chunk->data), chunk->data_length});
-  }
-
   HttpConnection& upstream_;
   int local_;
-  wslay_event_context_ptr frames_ = nullptr;
+  FrameReader frames_;
   std::string scratch_ = std::string(kChunkBytes, '\0');
-  std::string_view unparsed_;
   Outbox to_local_;
   Outbox to_upstream_;
   std::string complaint_;
   std::array<std::size_t, 2> preamble_left_{2, 2};
   int channel_ = -1;
-  bool in_data_frame_ = false;
   bool upstream_ended_ = false;
   bool local_ended_ = false;
   bool local_failed_ = false;

@@ -18,7 +18,7 @@ admin::SetupRequest completed(Call& call, admin::SetupRequest request) {
 }  // namespace
 
 std::vector<admin::Check> examine(Call& call, const Description& description) {
-  plan::ServerOptions options = description.read();
+  plan::ServerOptions options = with_user_defaults(call, description.read(call.progress), true);
   if (options.text("image").empty()) options.set("image", "apache/spark");  // no check here pulls it
   plan::ServerConfig config = options.resolve();
   config.namespace_name = call.choose_namespace(config.namespace_name);

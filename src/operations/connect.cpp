@@ -50,6 +50,7 @@ server::LinkOptions Route::listen(const server::NameStore* name) const {
 
 Connection reach(Call& call, const server::Identity& identity, server::LinkOptions options,
                  server::Proof proof, const Context& context, const Strings& jars) {
+  if (call.subject.stopped) fail(ErrorCode::not_found, "{} is stopped; {} resumes it", call.subject.name, Action{Action::up, call.subject.name});
   const server::Inspection inspection = server::inspect_whole(call.api(), identity, context);
   auto link = std::make_unique<server::Link>(call.api(), identity, inspection.driver(), std::move(options),
                                              call.progress);

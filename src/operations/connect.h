@@ -50,8 +50,6 @@ struct Connection {
   server::LocalPython client{};
   std::vector<python::Requirements> installs{};  // what a name's options give
 };
-  std::string occasion{};
-};
 
 // Returns once the server has given its proof, and warns where the client does not match it.
 Connection connect(Call& call, const ConnectRequest& request, Millis usual_timeout = 60s);

@@ -2,6 +2,8 @@
 
 #include "plan/layout.h"
 #include "plan/manifests.h"
+#include "plan/properties.h"
+#include "plan/user_defaults.h"
 
 namespace sok::operations {
 namespace {
@@ -40,21 +42,36 @@ Context begin_creation(Call& call) {
 
 }  // namespace
 
-plan::ServerOptions Description::read() const {
+plan::ServerOptions Description::read(server::Progress& progress) const {
   plan::ServerOptions merged;
   if (!file.empty()) merged = plan::ServerOptions::from_file(file);
   merged.overlay(options);
+  if (properties.empty()) return merged;
+  const plan::Properties read = plan::read_properties(properties);
+  if (!read.left_out.empty())
+    progress.note(phrase("These keys of {} cannot apply here, and are left out: {}", properties.string(), join(read.left_out, ", ")));
+  return merged.over(read.options);
+}
+
+plan::ServerOptions with_user_defaults(Call& call, const plan::ServerOptions& options, bool named) {
+  plan::UserDefaults defaults = plan::read_user_defaults([&] { return call.cluster.context_name(); });
+  for (const char* key : {"disk", "disk_class", "jars", "pip", "requirements"}) {
+    if (!named) defaults.options.erase(key);
+  }
+  plan::ServerOptions merged = options.over(defaults.options);
+  if (merged.to_json() != options.to_json()) call.progress.note(phrase("Using your defaults from {}.", defaults.file.string()));
   return merged;
 }
 
 plan::ServerOptions validate(const Description& description) {
-  plan::ServerOptions options = description.read();
+  server::Progress silence;
+  plan::ServerOptions options = description.read(silence);
   plan::build_manifests(options.resolve(), "check");
   return options;
 }
 
 plan::ServerConfig preview(Call& call, const Description& description) {
-  plan::ServerOptions options = validate(description);
+  plan::ServerOptions options = validate({.options = with_user_defaults(call, description.read(call.progress), true)});
   if (options.text("namespace").empty())
     options.set("namespace", kube::default_namespace(call.cluster.selection()));
   plan::ServerConfig config = options.resolve();
@@ -64,7 +81,7 @@ plan::ServerConfig preview(Call& call, const Description& description) {
 }
 
 Created create(Call& call, const CreateRequest& request) {
-  plan::ServerConfig config = validate(request.server).resolve();
+  plan::ServerConfig config = validate({.options = with_user_defaults(call, request.server.read(call.progress), false)}).resolve();
   if (config.disk)
     fail_usage("{disk} needs a name to keep the disk under; use {}, or give {disk-claim}",
                Action{Action::up});

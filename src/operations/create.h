@@ -10,9 +10,13 @@ namespace sok::operations {
 struct Description {
   Path file{};
   plan::ServerOptions options{};  // these win over the file's
+  Path properties{};              // a spark-defaults.conf, which both of those win over
 
-  [[nodiscard]] plan::ServerOptions read() const;
+  [[nodiscard]] plan::ServerOptions read(server::Progress& progress) const;
 };
+
+// Puts the user's defaults.yaml below `options`, and says so. A server without a name takes none that need one.
+plan::ServerOptions with_user_defaults(Call& call, const plan::ServerOptions& options, bool named);
 
 // Checks a description as far as that needs no cluster, and gives what it sets.
 plan::ServerOptions validate(const Description& description);

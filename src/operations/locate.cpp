@@ -10,11 +10,13 @@ server::Identity by_name(Call& call, const server::NameStore& store, Purpose pur
   const auto record = store.record();
   if (!record) store.refuse_unknown();
   call.subject.server = store.identity(*record);
+  call.subject.stopped = record->stopped;
   if (!call.subject.server) {
     fail(ErrorCode::operation,
          "the creation of {} is not finished, or its receipt is damaged; {} mends that, and {} removes it",
          store.name(), Action{Action::up, store.name()}, Action{Action::down, store.name()});
   }
+  if (record->stopped) call.subject.name = store.name();
   if (purpose != Purpose::use) check_may_delete(store, *record, purpose == Purpose::forced_deletion);
   return *call.subject.server;
 }
@@ -31,8 +33,9 @@ server::Identity by_receipt(const ServerWord& choice) {
 server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) {
   const std::string& word = choice.word;
   if (!plan::is_server_name(word)) return by_receipt(choice);
-  const std::string space = call.choose_namespace(choice.namespace_name);
-  const server::NameStore store(call.api().config(), space, word);
+  const server::NameStore store = call.choose_name(word, choice.namespace_name);
+  const std::string space = store.namespace_name();
+  call.subject.name.clear();  // the word may yet turn out to be a file or an ID
   if (std::error_code ignored; std::filesystem::is_regular_file(word, ignored)) {
     if (!store.known()) return by_receipt(choice);
     fail_usage(
@@ -41,7 +44,7 @@ server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) 
         word);
   }
   if (!plan::is_app_id(word) || store.known()) return by_name(call, store, purpose);
-  if (purpose != Purpose::use) refuse_to_delete_by_id(word);
+  if (purpose != Purpose::use) refuse_to_delete_by_id(call, word);
   return server::recover_identity(call.api(), space, word, call.begin(10s));
 }
 
@@ -56,7 +59,11 @@ server::Identity locate(Call& call, const ServerChoice& choice, Purpose purpose)
   return identity;
 }
 
-void refuse_to_delete_by_id(const std::string& app_id) {
+void refuse_to_delete_by_id(Call& call, const std::string& app_id) {
+  if (const auto store = server::name_of_server(call.api().config(), "", app_id)) {
+    fail(ErrorCode::not_found, "{} is the application ID of your server {}; use {}, or {} to forget it too", app_id, store->name(),
+         Action{Action::stop, store->name()}, Action{Action::down, store->name()});
+  }
   fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}",
        app_id, Action{Action::delete_by_id, app_id});
 }

@@ -19,7 +19,7 @@ enum class Purpose { use, deletion, forced_deletion };
 
 server::Identity locate(Call& call, const ServerChoice& choice, Purpose purpose = Purpose::use);
 
-[[noreturn]] void refuse_to_delete_by_id(const std::string& app_id);
+[[noreturn]] void refuse_to_delete_by_id(Call& call, const std::string& app_id);
 void check_may_delete(const server::NameStore& store, const server::NameRecord& record, bool force);
 
 }  // namespace sok::operations

@@ -1,5 +1,6 @@
 #include "operations/observe.h"
 
+#include "operations/names.h"
 #include "diagnosis/diagnose.h"
 #include "kube/logs.h"
 
@@ -26,10 +27,15 @@ server::Observation status(Call& call, const ServerChoice& server) {
   const Context context = call.begin(10s);
   const server::Inspection inspection = server::inspect(call.api(), identity, context);
   server::Observation seen = server::observation_of(inspection, identity, call.api().config().context_name);
+  if (call.subject.stopped && !seen.driver) {
+    seen.status = diagnosis::Status::stopped;
+    seen.message = phrase("{} resumes it", Action{Action::up, call.subject.name});
+  }
   if (!seen.driver) return seen;
   diagnosis::Evidence evidence{inspection.driver()};
   diagnosis::read_executors(call.api(), evidence, context);
-  if (evidence.unreadable.empty()) seen.executors.emplace(evidence.driver, evidence.executors);
+  if (evidence.unreadable.empty()) correct_wanted(call, identity.driver, seen.executors.emplace(evidence.driver, evidence.executors));
+  if (!evidence.executors.empty()) seen.driver->spark_version = server::spark_version_of(evidence.executors.front());
   return seen;
 }
 
@@ -37,7 +43,11 @@ std::vector<server::ListedServer> list(Call& call, const ListRequest& request) {
   if (request.all_namespaces && !request.namespace_name.empty())
     fail_usage("{all-namespaces} and {namespace} exclude each other");
   const std::string space = request.all_namespaces ? "" : call.choose_namespace(request.namespace_name);
-  return server::list_servers(call.api(), space, request.with_holdings, call.begin(10s));
+  auto servers = server::list_servers(call.api(), space, request.with_holdings, call.begin(10s));
+  for (server::ListedServer& each : servers) {
+    if (each.holdings) correct_wanted(call, each.driver, each.holdings->executors);
+  }
+  return servers;
 }
 
 std::vector<server::KeptDisk> list_disks(Call& call, const ListRequest& request) {

@@ -18,24 +18,51 @@ const char* describe(spark::Outcome outcome) {
 
 }  // namespace
 
-void query(Call& call, const QueryRequest& request, const spark::ResultHandlers& handlers) {
-  if (trim(request.statement).empty()) fail_usage("the query is empty");
-  if (!is_utf8(request.statement)) fail_usage("the query is not UTF-8 text");
-  const Connection connection =
-      connect(call, {.server = request.server, .route = request.route, .proof = server::Proof::identity});
-  const Context context(call.stop);
-  spark::Session session(connection.link->target(), spark::Patience{call.timeout.value_or(kOutageLimit), [&] {
-                                                                      check_still_there(call, connection);
-                                                                    }});
+std::vector<spark::Statement> read_script(const std::string& script) {
+  if (!is_utf8(script)) fail_usage("the query is not UTF-8 text");
+  std::vector<spark::Statement> statements = spark::split_script(script);
+  if (statements.empty()) fail_usage("the query is empty");
+  return statements;
+}
+
+SqlSession::SqlSession(Call& call, const ServerChoice& server, const Route& route)
+    : call_(call),
+      connection_(connect(call, {.server = server, .route = route, .proof = server::Proof::identity})),
+      session_(connection_.link->target(), spark::Patience{call.timeout.value_or(kOutageLimit), [this] { check_still_there(call_, connection_); }}) {}
+
+void SqlSession::run(const std::string& statement, std::optional<int> row_limit, const spark::ResultHandlers& handlers) {
   try {
-    spark::run_sql(session, request.statement, request.row_limit, handlers, context);
+    spark::run_sql(session_, statement, row_limit, handlers, Context(call_.stop));
   } catch (spark::SparkError& error) {
     error.reword(diagnosis::explain_query_failure(error.what()));
     throw;
   } catch (spark::Unreachable& lost) {
     lost.reword(phrase("{}\n{}", lost.message, describe(*lost.find<spark::Outcome>())));
     throw;
+  } catch (const Interrupted&) {
+    session_.cancel();
+    throw;
   }
 }
+
+Strings SqlSession::values_of(const std::string& query, std::size_t column) {
+  Strings values;
+  try {
+    const auto take = [&](const spark::Row& row) { values.emplace_back(row.at(column).value_or("")); };
+    spark::run_sql(session_, query, 5000, {[](const auto& /*columns*/) {}, take, {}}, Context().within(20s));
+  } catch (const Failure&) {
+    // A name that is half typed is no table yet.
+  }
+  return values;
+}
+
+Strings SqlSession::tables(const std::string& database) {
+  if (!database.empty()) return values_of("SHOW TABLES IN " + database, 1);
+  Strings names = values_of("SHOW TABLES", 1);
+  for (const std::string& name : values_of("SHOW DATABASES", 0)) names.push_back(name);
+  return names;
+}
+
+Strings SqlSession::columns(const std::string& table) { return values_of("DESCRIBE QUERY TABLE " + table, 0); }
 
 }  // namespace sok::operations

@@ -1,5 +1,6 @@
 #include "operations/remove.h"
 
+#include "operations/history.h"
 #include "operations/named_server.h"
 #include "plan/layout.h"
 #include "server/disk.h"
@@ -21,7 +22,7 @@ server::NameStore choose_name_to_drop(Call& call, const DownRequest& request) {
                name, request.expected_cluster, cluster);
   }
   server::NameStore store = call.choose_name(name, request.namespace_name);
-  if (!store.known() && plan::is_app_id(name)) refuse_to_delete_by_id(name);
+  if (!store.known() && plan::is_app_id(name)) refuse_to_delete_by_id(call, name);
   return store;
 }
 
@@ -62,6 +63,26 @@ AppDeletion remove_app(Call& call, const AppChoice& app) {
   }
 }
 
+server::Deletion stop(Call& call, const DownRequest& request) {
+  const server::NameStore store = choose_name_to_drop(call, request);
+  if (!store.known()) store.refuse_unknown();
+  const Context context = call.begin(10min);
+  const Descriptor lock = store.lock(context);
+  auto record = record_to_delete(call, store, false);
+  if (!record) store.refuse_unknown();
+  if (record->attached) {
+    fail(ErrorCode::ownership, "{} was attached, so it has no options to resume with, and may be someone else's; {} forgets the name",
+         store.name(), Action{Action::detach, store.name()});
+  }
+  server::Deletion deletion = NamedServer(call, store, *record, context).remove(call.api(), context);
+  record->stopped = true;
+  if (record->unreadable_options.empty()) store.save(*record);
+  if (const auto disk = store.disk()) deletion.kept_disk = disk->claim;
+  deletion.message = "stopped";
+  deletion.aftermath = phrase("{} resumes it with its options{}", Action{Action::up, store.name()}, deletion.kept_disk.empty() ? "" : " and its disk");
+  return deletion;
+}
+
 server::Deletion down(Call& call, const DownRequest& request) {
   const server::NameStore store = choose_name_to_drop(call, request);
   record_to_delete(call, store, request.force);  // so that a failed login still tells which server is meant
@@ -74,9 +95,13 @@ server::Deletion down(Call& call, const DownRequest& request) {
     if (!named.pod.is_null()) check_may_delete(store, *record, request.force);
     deletion = named.remove(call.api(), context);
     store.forget();
+    if (record->stopped) deletion.message = "it was stopped already";
+    if (const Message options = record->options.describe(); !options.empty())
+      deletion.aftermath = phrase("Its options are forgotten, which {} would have kept: {}", Action{Action::stop, store.name()}, options);
   }
   const auto disk = store.disk();
   if (disk && request.delete_disk) {
+    close_history(call.api(), store.namespace_name(), disk->claim, context);
     server::delete_disk(call.api(), store, *disk, context);
     deletion.message += fmt::format("; its disk {} is deleted", disk->claim);
   } else if (disk) {

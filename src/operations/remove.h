@@ -33,6 +33,9 @@ struct DownRequest {
   bool delete_disk = false;  // the one that this name made, and no other
 };
 
+// Deletes the named server and waits until it is gone. The name keeps its options and its disk, for `up`.
+server::Deletion stop(Call& call, const DownRequest& request);
+
 // Deletes the named server, waits until it is gone, and forgets the name. Its disk stays.
 server::Deletion down(Call& call, const DownRequest& request);
 

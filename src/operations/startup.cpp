@@ -1,5 +1,6 @@
 #include "operations/startup.h"
 
+#include "operations/history.h"
 #include "diagnosis/messages.h"
 #include "plan/layout.h"
 #include "plan/manifests.h"
@@ -31,7 +32,7 @@ Startup::Outcome Startup::run(const std::shared_future<server::LocalPython>& cli
   std::optional<NamedServer> current;
   if (const auto record = store_.record()) current.emplace(call_, store_, *record, context_);
   if (!request_.attach_app_id.empty()) return attach(current);
-  if (!current) return create(prepare(options_));
+  if (!current) return create(prepare(with_user_defaults(call_, options_, !throwaway_)));
   return current->alive() && !request_.replace ? reuse(*current) : succeed(*current);
 }
 
@@ -41,6 +42,10 @@ Startup::Outcome Startup::attach(const std::optional<NamedServer>& current) {
   if (current && !current->record.attached && !current->pod.is_null()) {
     fail(ErrorCode::operation, "{} already names your server {}; choose another name, or run {} first",
          store_.name(), current->record.app_id, Action{Action::down, store_.name()});
+  }
+  if (current && current->record.stopped) {
+    fail(ErrorCode::operation, "{} is stopped, and keeps its options; choose another name, or run {} first", store_.name(),
+         Action{Action::down, store_.name()});
   }
   return attach_to(request_.attach_app_id);
 }
@@ -76,6 +81,8 @@ Startup::Outcome Startup::succeed(const NamedServer& old) {
   NameRecord next = prepare_successor(old.record);
   if (old.alive()) {
     check_admissible(next);
+  } else if (old.record.stopped) {
+    call_.progress.note(phrase("Resuming {}.", store_.name()));
   } else if (old.identity || !old.pod.is_null()) {
     call_.progress.note(phrase("{} {}. Starting a new server ({} forgets its stored options).", store_.name(),
                                diagnosis::ending_of(old.pod).value().text(),
@@ -116,6 +123,7 @@ plan::ServerConfig Startup::with_disk(const NameRecord& record) const {
   plan::ServerConfig config = record.options.resolve();
   if (config.disk)
     config.disk_claim = server::ensure_disk(call_.api(), store_, config, call_.progress, context_);
+  if (config.has_disk()) close_history(call_.api(), store_.namespace_name(), config.disk_claim, context_);
   if (const auto kept = config.has_disk() ? std::nullopt : store_.disk())
     call_.progress.note(phrase("{} has a disk, which this server does not get; add {} for it.", store_.name(),
                                OptionName{"disk", fmt::format("{}m", kept->size_mib)}));
@@ -157,7 +165,9 @@ NameRecord Startup::prepare_successor(const NameRecord& record) const {
   }
   check_options_are_readable(store_, record);
   try {
-    return prepare(options_.succeeding(record.options));
+    // A file describes the whole server, so the defaults fill in what it leaves out, as they did at first.
+    const plan::ServerOptions next = options_.succeeding(record.options);
+    return prepare(options_.is_from_file() ? with_user_defaults(call_, next, true) : next);
   } catch (const Error& error) {
     if (error.code != ErrorCode::usage) throw;
     fail_usage("{}\n(The stored options of {} count too; {} forgets them.)", error.message, store_.name(),

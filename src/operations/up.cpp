@@ -1,8 +1,11 @@
 #include "operations/up.h"
 
 #include "base/encoding.h"
+#include "operations/head_start.h"
 #include "operations/python.h"
+#include "operations/scale.h"
 #include "operations/startup.h"
+#include "plan/user_defaults.h"
 
 namespace sok::operations {
 namespace {
@@ -18,19 +21,22 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
   const std::string given = request.server.options.text("app_name");
   if (request.name && !given.empty() && given != *request.name)
     fail_usage("{name} \"{}\": differs from the name {}; give one of them", given, *request.name);
-  plan::ServerOptions options = request.server.read();
+  plan::ServerOptions options = request.server.read(call.progress);
   const std::string described = options.text("app_name");
   const std::string name =
       request.name.value_or(described.empty() ? plan::ServerConfig().app_name : described);
   const std::string space = options.text("namespace");
   options.erase("app_name");
   options.erase("namespace");
+  const plan::ServerOptions defaults = plan::read_user_defaults([&] { return call.cluster.context_name(); }).options;
+  // A file without an access mode means the usual one, which the user's defaults may have changed.
+  if (options.is_from_file() && options.text("access").empty() && !defaults.text("access").empty()) options.set("access", defaults.text("access"));
 
   // Nameless jobs that run at once must not share a server which the first to end deletes.
   const bool throwaway = request.disposable && !request.name && given.empty() &&
                          request.attach_app_id.empty() &&
-                         !server::NameStore(call.api().config(), call.choose_namespace(space), name).known();
-  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space), options,
+                         !call.choose_name(name, space, defaults.text("namespace")).known();
+  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space, defaults.text("namespace")), options,
           throwaway};
 }
 
@@ -69,7 +75,10 @@ Connection up(Call& call, const UpRequest& request) {
   call.subject.attached = record.attached;
   const auto proof = record.proven || record.attached ? server::Proof::identity : server::Proof::query;
   const Strings jars = proof == server::Proof::query ? record.options.with_defaults().jars : Strings();
+  std::jthread head_start;
+  if (call.subject.started) head_start = give_executors_a_head_start(call, record.options.resolve(), identity.driver);
   Connection connection = reach(call, identity, std::move(ports), proof, context, jars);
+  head_start = {};
   server::Runtime& runtime = connection.readiness.runtime;
   if (proof == server::Proof::query) {
     record.proven = true;
@@ -79,6 +88,13 @@ Connection up(Call& call, const UpRequest& request) {
   runtime.python = record.python;
   connection.client = client.get();
   server::warn_of_mismatches(connection.client, runtime, server::Reach::our_tunnel, call.progress);
+  const plan::ServerOptions size = options.take_live("Executors");
+  if (!call.subject.started && (record.attached ? !size.empty() : record.options.differs_in(size))) {
+    const plan::ServerOptions scaled = scale_connected(call, connection, record.options, size);
+    call.progress.note(phrase("Scaled {} in place: {}.", store.name(), size.describe()));
+    if (!record.attached) record.options = scaled;
+    remember(store, record, context);
+  }
   record.options.overlay(packages);
   if (const auto named = request.client.exists() ? named_packages(record.options) : python::Requirements(); !named.empty())
     connection.installs = {named};
@@ -91,6 +107,7 @@ std::optional<server::Identity> find_running(Call& call, const UpRequest& reques
   auto [store, options, throwaway] = choose_name_to_use(call, request);
   const auto record = store.record();
   if (!record || request.replace || !options.take_live("Python").empty()) return std::nullopt;
+  if (record->options.differs_in(options.take_live("Executors"))) return std::nullopt;
   const NamedServer named(call, store, *record, call.begin(10s));
   if (!named.whole || diagnosis::server_status(named.pod) != diagnosis::Status::running) return std::nullopt;
   call.subject.server = named.identity;

@@ -11,7 +11,7 @@ Json number_or_null(const std::optional<std::int64_t>& number) { return number ?
 
 Json counts_json(const diagnosis::ExecutorCounts& counts) {
   return {
-      {"wanted", number_or_null(counts.wanted)}, {"running", counts.running}, {"pending", counts.pending}};
+      {"wanted", number_or_null(counts.wanted)}, {"most", number_or_null(counts.most)}, {"running", counts.running}, {"pending", counts.pending}};
 }
 
 Json cleanup_json(const server::Cleanup& cleanup) {
@@ -97,14 +97,29 @@ Json to_json(const std::vector<admin::Check>& checks, const Vocabulary& words) {
   return list;
 }
 
-Json to_json(const server::Deletion& deletion) {
+std::string size_text(std::int64_t mebibytes) {
+  return mebibytes % 1024 == 0 ? fmt::format("{}Gi", mebibytes / 1024) : fmt::format("{}Mi", mebibytes);
+}
+
+Json to_json(const std::vector<operations::ListedName>& names) {
+  Json items = Json::array();
+  for (const auto& [name, space, state, reason, app_id, executors, disk] : names) {
+    items.push_back({{"name", name}, {"namespace", space}, {"state", state}, {"reason", text_or_null(reason)}, {"app_id", text_or_null(app_id)},
+                     {"executors", executors ? counts_json(*executors) : Json()},
+                     {"disk", disk ? Json{{"claim", disk->claim}, {"size_mib", disk->size_mib > 0 ? Json(disk->size_mib) : Json()}} : Json()}});
+  }
+  return items;
+}
+
+Json to_json(const server::Deletion& deletion, const Vocabulary& words) {
   static constexpr std::array kNames = {"deletion_requested", "absent", "failed", "unknown"};
   Json requested = Json::array();
   for (const auto& object : deletion.objects)
     requested.push_back({{"kind", object.kind}, {"name", object.name}, {"uid", object.uid}});
   return {{"status", kNames.at(deletion.status)},
           {"requested", requested},
-          {"message", deletion.message},
+          {"gone", deletion.gone},
+{"message", deletion.summary().in(words)},
           {"kept_disk", text_or_null(deletion.kept_disk)}};
 }
 
@@ -176,7 +191,7 @@ Json payloads(const Failure& failure, const Vocabulary& words) {
   }
   if (const auto* findings = failure.find<diagnosis::Findings>())
     fields["findings"] = to_json(*findings, words);
-  if (const auto* deletion = failure.find<server::Deletion>()) fields["deletion"] = to_json(*deletion);
+  if (const auto* deletion = failure.find<server::Deletion>()) fields["deletion"] = to_json(*deletion, words);
   if (const auto* outcome = failure.find<spark::Outcome>()) {
     static constexpr std::array kNames = {"not_sent", "unknown", "rows_missing"};
     fields["outcome"] = kNames.at(static_cast<std::size_t>(*outcome));

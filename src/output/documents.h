@@ -2,6 +2,7 @@
 
 #include "operations/administer.h"
 #include "operations/connect.h"
+#include "operations/names.h"
 #include "operations/remove.h"
 
 // Results as JSON. The command line prints these, and the Python package gives them as they are.
@@ -12,7 +13,11 @@ Json to_json(const diagnosis::Findings& findings, const Vocabulary& words);
 Json to_json(const server::Observation& seen, const Vocabulary& words);
 Json to_json(const operations::Diagnosis& report, const Vocabulary& words);
 Json to_json(const std::vector<admin::Check>& checks, const Vocabulary& words);
-Json to_json(const server::Deletion& deletion);
+Json to_json(const server::Deletion& deletion, const Vocabulary& words);
+Json to_json(const std::vector<operations::ListedName>& names);
+
+// Such as 20Gi.
+std::string size_text(std::int64_t mebibytes);
 Json to_json(const std::vector<server::ListedServer>& servers);
 Json to_json(const admin::PruneReport& report);
 Json to_json(const admin::SetupItems& items);

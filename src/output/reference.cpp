@@ -1,6 +1,6 @@
 #include "output/reference.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "diagnosis/finding.h"
 #include "plan/settings.h"

@@ -35,26 +35,6 @@ void check_cpu(const ServerConfig& config) {
   check_limit("executor", config.executor.cpu_limit, request);
 }
 
-void check_executor_counts(const ServerConfig& config) {
-  const std::int64_t least = config.min_executors.value_or(0);
-  const std::int64_t initial = config.initial_executors();
-  if (!config.dynamic_allocation()) {
-    if (initial == 0)
-      fail_usage("{executors} \"0\": no query could run; use {min-executors 0} to scale down to none");
-    if (!config.allocation_ratio.empty() || config.backlog_timeout || config.sustained_backlog_timeout ||
-        config.executor_idle_timeout) {
-      fail_usage(
-          "{executor-allocation-ratio}, the backlog timeouts and {executor-idle-timeout} need "
-          "{min-executors} or {max-executors}");
-    }
-  } else if (least > config.most_executors()) {
-    fail_usage("{min-executors} \"{}\": is above {max-executors} ({})", least, config.most_executors());
-  } else if (initial < least || initial > config.most_executors()) {
-    fail_usage("{executors} \"{}\": must lie between {min-executors} ({}) and {max-executors} ({})", initial,
-               least, config.most_executors());
-  }
-}
-
 void check_variables(const ServerConfig& config) {
   for (const auto& [name, source] : config.executor.env_from_secrets) {
     if (config.spark_conf.contains("spark.executorEnv." + name)) {
@@ -153,6 +133,26 @@ std::optional<Volume> parse_volume(std::string_view text) {
 bool is_within(std::string_view path, std::string_view folder) {
   const std::string normal = std::filesystem::path(path).lexically_normal();
   return (normal + "/").starts_with(std::string(folder) + (folder.ends_with('/') ? "" : "/"));
+}
+
+void check_executor_counts(const ServerConfig& config) {
+  const std::int64_t least = config.min_executors.value_or(0);
+  const std::int64_t initial = config.initial_executors();
+  if (!config.dynamic_allocation()) {
+    if (initial == 0)
+      fail_usage("{executors} \"0\": no query could run; use {min-executors 0} to scale down to none");
+    if (!config.allocation_ratio.empty() || config.backlog_timeout || config.sustained_backlog_timeout ||
+        config.executor_idle_timeout) {
+      fail_usage(
+          "{executor-allocation-ratio}, the backlog timeouts and {executor-idle-timeout} need "
+          "{min-executors} or {max-executors}");
+    }
+  } else if (least > config.most_executors()) {
+    fail_usage("{min-executors} \"{}\": is above {max-executors} ({})", least, config.most_executors());
+  } else if (initial < least || initial > config.most_executors()) {
+    fail_usage("{executors} \"{}\": must lie between {min-executors} ({}) and {max-executors} ({})", initial,
+               least, config.most_executors());
+  }
 }
 
 void check_python(const ServerConfig& config) {

@@ -86,6 +86,7 @@ struct ServerConfig {
   // Where managed tables go; empty if that is nowhere, or for the image or a metastore to say.
   [[nodiscard]] std::string warehouse_location() const;
   [[nodiscard]] std::int64_t initial_executors() const;
+  [[nodiscard]] std::int64_t least_executors() const { return dynamic_allocation() ? min_executors.value_or(0) : initial_executors(); }
   [[nodiscard]] std::int64_t most_executors() const;
   [[nodiscard]] std::string executor_cpu_request() const;
   // The value that --conf gives a key; empty if none.
@@ -103,6 +104,7 @@ bool is_within(std::string_view path, std::string_view folder);
 
 // The rules that involve more than one setting.
 void check_consistent(const ServerConfig& config);
+void check_executor_counts(const ServerConfig& config);
 void check_python(const ServerConfig& config);
 
 // The --conf keys, variables and so on whose literal value looks like a credential.

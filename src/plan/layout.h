@@ -24,8 +24,11 @@ inline constexpr const char* kGpuScriptFile = "/etc/spark-on-k8s/discover-gpus.s
 inline constexpr const char* kAppIdLabel = "spark-app-id";
 inline constexpr const char* kAppNameLabel = "spark-app-name";
 inline constexpr const char* kServerLabel = "spark-on-k8s.io/connect-server";
+inline constexpr const char* kHeadStartLabel = "spark-on-k8s.io/head-start";
+inline constexpr const char* kHistoryLabel = "spark-on-k8s.io/history";
 inline constexpr const char* kAccessAnnotation = "spark-on-k8s.io/access";
 inline constexpr const char* kExecutorsAnnotation = "spark-on-k8s.io/executors";
+inline constexpr const char* kMostExecutorsAnnotation = "spark-on-k8s.io/max-executors";
 inline constexpr const char* kExtensionAnnotation = "spark-on-k8s.io/extension";  // required or optional
 inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.json";
 // The extension sets this Spark setting to its version once it is at work.

@@ -122,6 +122,30 @@ Json stand_in_executor(const ServerConfig& config, const Manifests& manifests) {
   return pod;
 }
 
+Json head_start_pod(const ServerConfig& config, const Manifests& manifests, std::int64_t number) {
+  Json pod = stand_in_executor(config, manifests);
+  const std::string app_id = text_at(pod, "metadata/labels/spark-app-id");
+  Json& metadata = pod["metadata"];
+  metadata["name"] = fmt::format("{}-pull-{}", app_id, number);
+  metadata["labels"].erase("spark-role");
+  metadata["labels"].erase(kAppIdLabel);
+  metadata["labels"].update({{kHeadStartLabel, app_id}, {"sidecar.istio.io/inject", "false"}});
+  metadata["annotations"] = config.annotations;
+  Json& spec = pod["spec"];
+  for (const auto& secret : config.image_pull_secrets) spec["imagePullSecrets"].push_back({{"name", secret}});
+  Json container = spec["containers"][0];
+  for (const char* field : {"env", "envFrom", "volumeMounts", "args", "lifecycle", "livenessProbe", "startupProbe", "readinessProbe"}) container.erase(field);
+  container.update({{"name", "pull"}, {"command", {"sh", "-c", ":"}}, {"imagePullPolicy", config.image_pull_policy}});
+  for (const char* field : {"volumes", "initContainers"}) spec.erase(field);
+  spec.update({{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", 0}, {"automountServiceAccountToken", false}});
+  return pod;
+}
+
+// No blockOwnerDeletion: it would need a right to the pod's finalizers.
+Json owned_by_driver(const std::string& pod, const std::string& uid) {
+  return Json::array({{{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", pod}, {"uid", uid}, {"controller", true}}});
+}
+
 Json preview(const ServerConfig& config, bool redacted) {
   const std::string app_id = make_app_id(config.app_name, "preview");
   const Manifests manifests = build_manifests(config, app_id);

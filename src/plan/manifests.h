@@ -23,6 +23,12 @@ Json disk_claim(const ServerConfig& config, const std::string& name);
 // An executor as Spark would ask for it, near enough for admission and quota to judge.
 Json stand_in_executor(const ServerConfig& config, const Manifests& manifests);
 
+// Such an executor that only has its image pulled, and then ends.
+Json head_start_pod(const ServerConfig& config, const Manifests& manifests, std::int64_t number);
+
+// For metadata.ownerReferences.
+Json owned_by_driver(const std::string& pod, const std::string& uid);
+
 // {plan, pod_settings, executor_template, settings}. Only the SDK's raw view is not `redacted`.
 Json preview(const ServerConfig& config, bool redacted = true);
 

@@ -8,6 +8,9 @@ namespace sok::plan {
 namespace {
 
 constexpr std::size_t kMaxEntries = 1000;
+constexpr const char* kInitial = "executor_instances/initial";
+constexpr const char* kLeast = "executor_instances/min";
+constexpr const char* kMost = "executor_instances/max";
 
 std::string dotted(const std::string& key) { return replace_all(key, "/", "."); }
 
@@ -125,10 +128,12 @@ ServerOptions ServerOptions::from_document(const Document& document) {
   return options;
 }
 
-ServerOptions ServerOptions::from_file(const Path& path) {
+ServerOptions ServerOptions::from_file(const Path& path) { return from_file(read_yaml(path, "the server file")); }
+
+ServerOptions ServerOptions::from_file(const Document& document) {
   ServerOptions options;
   options.from_file_ = true;
-  options.read_document(read_yaml(path, "the server file"));
+  options.read_document(document);
   return options;
 }
 
@@ -203,6 +208,52 @@ void ServerOptions::overlay(const ServerOptions& winner) {
   }
 }
 
+ServerOptions ServerOptions::over(ServerOptions defaults) const {
+  const std::vector<std::pair<const char*, Strings>> displaced = {
+      {"disk", {"disk_claim"}}, {"disk_claim", {"disk", "disk_class"}}, {"image_python", {"pip", "requirements"}},
+      {"pip", {"image_python"}}, {"requirements", {"image_python"}}};
+  for (const auto& [winner, losers] : displaced) {
+    for (const std::string& loser : values_.contains(winner) ? losers : Strings()) defaults.erase(loser);
+  }
+  if (values_.contains("access") && text("access") != "token") defaults.erase("token_from_secret");
+  const bool fixed = values_.contains(kInitial) && !values_.contains(kLeast) && !values_.contains(kMost);
+  if (fixed) std::erase_if(defaults.values_, [](const auto& entry) { return entry.first.starts_with("executor_instances/"); });
+  if (values_.contains(kLeast) || values_.contains(kMost)) defaults.erase(kInitial);
+  defaults.overlay(*this);
+  defaults.from_file_ = from_file_;
+  return defaults;
+}
+
+ServerOptions ServerOptions::rescaled(const ServerOptions& size) const {
+  ServerOptions given = size;
+  if (size.values_.size() == 1 && size.text(kInitial) == "0")
+    given.values_.insert({{kLeast, 0}, {kMost, with_defaults().most_executors()}});
+  ServerOptions result = given.over(*this);
+  check_executor_counts(result.with_defaults());
+  return result;
+}
+
+bool ServerOptions::differs_in(const ServerOptions& size) const {
+  const Json present = effective_settings(with_defaults());
+  return std::ranges::any_of(size.values_, [&](const auto& entry) { return at(present, entry.first) != entry.second; });
+}
+
+Message ServerOptions::describe() const {
+  std::vector<Message> parts;
+  for (const Setting& setting : settings()) {
+    if (!values_.contains(setting.key) || setting.key == "namespace" || setting.key == "app_name") continue;
+    const Json value = redact_fields(values_.at(setting.key));
+    const auto add = [&](const std::string& shown) { parts.emplace_back(OptionName{setting.option().name, shorten(shown, 200)}); };
+    if (!setting.repeatable()) {
+      add(setting.shape == Shape::single ? scalar_text(value) : "");
+      continue;
+    }
+    for (const auto& entry : value.items())
+      add((value.is_object() ? entry.key() + "=" : "") + scalar_text(entry.value()));
+  }
+  return joined(parts, ", ");
+}
+
 ServerOptions ServerOptions::take_live(const std::string& group) {
   ServerOptions taken;
   for (const Setting& setting : settings()) {
@@ -236,6 +287,8 @@ ServerConfig ServerOptions::resolve() const {
 ServerOptions ServerOptions::succeeding(const ServerOptions& stored) const {
   ServerOptions next = from_file_ ? ServerOptions() : stored;
   if (stored.values_.contains("image")) next.values_["image"] = stored.values_.at("image");
+  // A server that was scaled to none has bounds that nobody chose.
+  if (next.text(kInitial) == "0") return over(next);
   next.overlay(*this);
   return next;
 }

@@ -14,6 +14,7 @@ class ServerOptions {
   // In each of these, a pod patch may name a file beside the document.
   static ServerOptions from_document(const Document& document);
   static ServerOptions from_file(const Path& path);
+  static ServerOptions from_file(const Document& document);
   // The SDK's, where a nested setting may also go by its keyword. `source` names them in errors.
   static ServerOptions from_keywords(Json keywords, const std::string& source);
 
@@ -24,9 +25,21 @@ class ServerOptions {
   // Mappings merge by key; any other setting is replaced.
   void overlay(const ServerOptions& winner);
 
+  // The same with these as the winners. Defaults that could not stand beside them are left out.
+  [[nodiscard]] ServerOptions over(ServerOptions defaults) const;
+
+  // These with the size that `size` gives. A number alone is fixed, and 0 is none until a query needs them.
+  [[nodiscard]] ServerOptions rescaled(const ServerOptions& size) const;
+  // Whether `size` says anything that these do not.
+  [[nodiscard]] bool differs_in(const ServerOptions& size) const;
+
+  // As a user would give them, without credentials.
+  [[nodiscard]] Message describe() const;
+
   // Takes out those of one group that a running server can take, and gives them.
   ServerOptions take_live(const std::string& group);
 
+  [[nodiscard]] bool is_from_file() const { return from_file_; }
   [[nodiscard]] bool empty() const { return values_.empty(); }
   [[nodiscard]] std::string text(const std::string& key) const;
   [[nodiscard]] Json to_json() const;

@@ -1,6 +1,6 @@
 #include "plan/pod_parts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "kube/names.h"

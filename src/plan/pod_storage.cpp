@@ -117,6 +117,8 @@ Json add_disk_and_jars(const ServerConfig& config, Json& driver) {
         config.disk_claim.empty() ? config.app_name + "-disk-preview" : config.disk_claim;
     add_mount(driver, "spark-on-k8s-disk", kDiskFolder, "persistentVolumeClaim", {{"claimName", claim}});
     add_variable(driver, "SPARK_ON_K8S_DISK", kDiskFolder);
+    if (std::ranges::none_of(config.spark_conf, [](const auto& entry) { return entry.first == "spark.eventLog.dir" || entry.first == "spark.eventLog.enabled"; }))
+      add_variable(driver, "SPARK_ON_K8S_HISTORY", fmt::format("{}/history", kDiskFolder));
     // A new volume belongs to root. But the group is the whole pod's, and others' files must not change
     // theirs.
     const auto is_writable = [](const std::string& volume) {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "driver/assets.h"
 #include "plan/layout.h"
 #include "plan/pod_parts.h"
@@ -163,8 +163,8 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
           ? "optional"
           : "required";
   annotations[kAccessAnnotation] = config.access;
-  annotations[kExecutorsAnnotation] = std::to_string(
-      config.dynamic_allocation() ? config.min_executors.value_or(0) : config.initial_executors());
+  annotations[kExecutorsAnnotation] = std::to_string(config.least_executors());
+  if (config.dynamic_allocation()) annotations[kMostExecutorsAnnotation] = std::to_string(config.most_executors());
 
   Json& spec = pod["spec"];
   spec["serviceAccountName"] = config.service_account;

@@ -45,9 +45,9 @@ std::vector<Setting> declare_settings() {
     {"Resources", "--task-gpus", "task_gpus", "N", "GPUs per task, or a share of at most 0.5 (default: 1)", SLOT(task_gpus), task_gpus},
     {"Resources", "--gpu-vendor", "gpu_vendor", "DOMAIN", "The vendor in the resource name DOMAIN/gpu", SLOT(gpu_vendor), object_name},
 
-    {"Executors", "--executors", "executor_instances/initial", "N", "How many executors to start with (default: 2)", SLOT(executors), integer<0, 10000>},
-    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many (default: 0)", SLOT(min_executors), integer<0, 10000>},
-    {"Executors", "--max-executors", "executor_instances/max", "N", "Scale with the load, up to this many (default: 10)", SLOT(max_executors), integer<1, 10000>},
+    {"Executors", "--executors", "executor_instances/initial", "N", "How many executors to start with (default: 2)", SLOT(executors), integer<0, 10000>, single, nullptr, live},
+    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many (default: 0)", SLOT(min_executors), integer<0, 10000>, single, nullptr, live},
+    {"Executors", "--max-executors", "executor_instances/max", "N", "Scale with the load, up to this many (default: 10)", SLOT(max_executors), integer<1, 10000>, single, nullptr, live},
     {"Executors", "--executor-idle-timeout", "executor_instances/idle_timeout", "TIME", "Give back an executor that is idle this long (default: 60s)", SLOT(executor_idle_timeout), seconds},
     {"Executors", "--executor-allocation-ratio", "executor_instances/executor_allocation_ratio", "RATIO", "Ask for this share of the executors that waiting tasks could use (default: 1)", SLOT(allocation_ratio), ratio},
     {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long (default: 1s)", SLOT(backlog_timeout), seconds},

@@ -1,6 +1,6 @@
 #include "plan/spark_conf.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kube/names.h"
 #include "plan/connectors.h"
@@ -106,6 +106,7 @@ StringMap default_settings(const ServerConfig& config) {
       // The default is the whole default heap, and a result is held in more than one copy.
       {"spark.driver.maxResultSize", fmt::format("{}m", config.driver.memory / 4)},
       {kSessionTimeoutKey, "12h"},
+      {"spark.connect.progress.reportInterval", "500ms"},
   };
   // Work lasts as long as its session. Spark cancels a query five minutes after its client was last seen.
   const std::string session_timeout = config.conf(kSessionTimeoutKey);
@@ -222,6 +223,14 @@ StringMap package_settings(const ServerConfig& config) {
   add_to_list(conf, "spark.jars.packages", join(additions.packages, ","));
   add_to_list(conf, "spark.jars.packages", join(config.packages, ","));
   add_to_list(conf, "spark.jars.excludes", join(additions.excluded_packages, ","));
+  return conf;
+}
+
+StringMap live_scaling_settings(ServerConfig config) {
+  if (!config.dynamic_allocation()) config.min_executors = config.max_executors = config.initial_executors();
+  StringMap conf;
+  add_scaling(config, conf);
+  if (!config.executors) conf.erase("spark.dynamicAllocation.initialExecutors");
   return conf;
 }
 

@@ -12,6 +12,9 @@ void check_conf_key(const std::string& key);
 // Those that say which Maven packages to fetch, and how.
 StringMap package_settings(const ServerConfig& config);
 
+// Those of dynamic allocation, for a running driver. A fixed number is two equal bounds there.
+StringMap live_scaling_settings(ServerConfig config);
+
 // Every Spark setting of the driver, escaped for a container's arguments.
 StringMap spark_settings(const ServerConfig& config, const std::string& app_id);
 

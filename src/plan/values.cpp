@@ -1,6 +1,6 @@
 #include "plan/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <filesystem>

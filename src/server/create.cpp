@@ -50,14 +50,8 @@ class Creation {
     context.check("before creating the driver");
     phase_ = "driver";
     server_.driver.uid = create(manifests_.driver, context);
-    // No blockOwnerDeletion: it would need a right to the pod's finalizers.
-    const Json owner = {{"apiVersion", "v1"},
-                        {"kind", "Pod"},
-                        {"name", server_.driver.pod},
-                        {"uid", server_.driver.uid},
-                        {"controller", true}};
     for (Json manifest : manifests_.dependents) {
-      manifest["metadata"]["ownerReferences"] = Json::array({owner});
+      manifest["metadata"]["ownerReferences"] = plan::owned_by_driver(server_.driver.pod, server_.driver.uid);
       if (manifest["kind"] == "ConfigMap") {
         phase_ = "executor_template";
         create(manifest, context);

@@ -7,6 +7,9 @@ namespace sok::server {
 
 Driver driver_of(const Json& pod);
 
+// Spark labels its executors. For a driver it is empty unless the image tells.
+std::string spark_version_of(const Json& pod);
+
 // What a driver's pod says at one moment. Text that it does not have is empty.
 struct DriverState {
   DriverState(const Json& pod, std::int64_t now);

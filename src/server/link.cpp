@@ -17,7 +17,7 @@ Link::Link(kube::Api& api, const Identity& server, const Json& driver, LinkOptio
   const auto open = [&](std::optional<kube::Tunnel>& tunnel, int port, kube::Listener listener) {
     const Driver& pod = server.driver;
     tunnel.emplace(api, kube::PodPort{pod.namespace_name, pod.pod, pod.uid, port}, std::move(listener),
-                   kube::Admission{options.shared, port == plan::kUiPort},
+                   kube::Admission{options.shared, port == plan::kUiPort, pod.app_id},
                    [this](const Error& error) { on_failure(error); });
   };
   if (options.prefer_direct && api.config().in_cluster && access != "tunnel") {

@@ -25,13 +25,16 @@ void add_requests(Holdings& held, const Json& pod) {
 
 void add_executors(kube::Api& api, const kube::Collection& pods, std::vector<ListedServer>& servers,
                    const Context& context) {
-  std::map<std::string, Holdings*> by_driver;
-  for (ListedServer& server : servers) by_driver[server.driver.uid] = &server.holdings.value();
+  std::map<std::string, ListedServer*> by_driver;
+  for (ListedServer& server : servers) by_driver[server.driver.uid] = &server;
   api.list(pods, {.labels = "spark-role=executor", .pod_summaries = true}, context, [&](Json&& executor) {
     for (const Json& owner : at(executor, "metadata/ownerReferences")) {
       if (const auto found = by_driver.find(text_at(owner, "uid")); found != by_driver.end()) {
-        found->second->executors.add(executor);
-        add_requests(*found->second, executor);
+        found->second->state.spark_version = spark_version_of(executor);
+        if (auto& holdings = found->second->holdings) {
+          holdings->executors.add(executor);
+          add_requests(*holdings, executor);
+        }
       }
     }
   });
@@ -55,7 +58,8 @@ std::vector<ListedServer> list_servers(kube::Api& api, const std::string& namesp
   std::stable_sort(servers.begin(), servers.end(), [](const ListedServer& a, const ListedServer& b) {
     return a.state.created_at < b.state.created_at;
   });
-  if (with_holdings) add_executors(api, pods, servers, context);
+  const auto lacks_version = [](const ListedServer& each) { return each.state.spark_version.empty() && each.state.status == diagnosis::Status::running; };
+  if (with_holdings || std::ranges::any_of(servers, lacks_version)) add_executors(api, pods, servers, context);
   return servers;
 }
 

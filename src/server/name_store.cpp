@@ -71,8 +71,10 @@ Strings NameStore::namespaces_with_name() const {
   return found;
 }
 
-void NameStore::check_not_elsewhere() const {
-  if (!known() && !file_exists(file("disk.json")) && !namespaces_with_name().empty()) refuse_unknown();
+std::string NameStore::home_namespace() const {
+  const Strings others = has_anything() ? Strings() : namespaces_with_name();
+  if (others.size() > 1) refuse_unknown();
+  return others.empty() ? namespace_ : others.front();
 }
 
 void NameStore::remove_folder() const {
@@ -119,6 +121,7 @@ std::optional<NameRecord> NameStore::record() const {
                     member(stored, "attached") == true,
                     member(stored, "proven") == true,
                     spark::ExecutorPython::from_json(member(stored, "python"))};
+  record.stopped = member(stored, "stopped") == true;
   try {
     record.options = plan::ServerOptions::from_document({member(stored, "options"), path});
   } catch (const Error& error) {
@@ -147,6 +150,7 @@ Draft NameStore::draft(const NameRecord& record) const {
                                      {"options", record.options.to_json()},
                                      {"attached", record.attached},
                                      {"proven", record.proven},
+{"stopped", record.stopped},
                                      {"python", record.python ? record.python->to_json() : Json()}},
                                     2) +
                                    "\n"};
@@ -210,29 +214,44 @@ kube::Listener NameStore::listen(const std::string& purpose) const {
   fail(ErrorCode::operation, "no local port is free for {}; choose one with {local-port}", name_);
 }
 
-std::vector<KeptDisk> stored_disks(const kube::Config& cluster, const std::string& namespace_name) {
-  std::vector<KeptDisk> disks;
-  if (environment("XDG_STATE_HOME").empty() && environment("HOME").empty()) return disks;
+std::vector<NameStore> stored_names(const kube::Config& cluster, const std::string& namespace_name) {
+  std::vector<NameStore> stores;
+  if (user_folder("XDG_STATE_HOME", ".local/state").empty()) return stores;
   std::error_code no_folder;
-  for (const auto& space :
-       std::filesystem::directory_iterator(state_root() / "servers" / cluster_key(cluster), no_folder)) {
+  for (const auto& space : std::filesystem::directory_iterator(state_root() / "servers" / cluster_key(cluster), no_folder)) {
     if (!namespace_name.empty() && space.path().filename() != namespace_name) continue;
     for (const auto& name : std::filesystem::directory_iterator(space, no_folder)) {
-      if (auto disk = read_disk(name.path() / "disk.json"))
-        disks.push_back({space.path().filename(), name.path().filename(), *disk});
+      if (plan::is_server_name(name.path().filename().string())) stores.emplace_back(cluster, space.path().filename(), name.path().filename());
+    }
+  }
+  std::erase_if(stores, [](const NameStore& store) { return !store.has_anything(); });
+  std::ranges::sort(stores, {}, [](const NameStore& store) { return std::pair(store.name(), store.namespace_name()); });
+  return stores;
+}
+
+std::optional<NameStore> name_of_server(const kube::Config& cluster, const std::string& namespace_name, const std::string& app_id) {
+  std::optional<NameStore> found;
+  for (const NameStore& store : stored_names(cluster, namespace_name)) {
+    try {
+      const auto record = store.record();
+      if (record && record->app_id == app_id && (!found || !record->attached)) found = store;
+    } catch (const Error&) {
+      // A damaged name is reported where it is used.
+    }
+  }
+  return found;
+}
+
+std::vector<KeptDisk> stored_disks(const kube::Config& cluster, const std::string& namespace_name) {
+  std::vector<KeptDisk> disks;
+  for (const NameStore& store : stored_names(cluster, namespace_name)) {
+    try {
+      if (const auto disk = store.disk()) disks.push_back({store.namespace_name(), store.name(), *disk});
+    } catch (const Error&) {
+      // As above.
     }
   }
   return disks;
-}
-
-Strings stored_names(const kube::Config& cluster, const std::string& namespace_name) {
-  Strings names;
-  std::error_code no_folder;
-  const Path folder = state_root() / "servers" / cluster_key(cluster) / namespace_name;
-  for (const auto& name : std::filesystem::directory_iterator(folder, no_folder)) {
-    if (file_exists(name.path() / "server.json")) names.push_back(name.path().filename());
-  }
-  return names;
 }
 
 }  // namespace sok::server

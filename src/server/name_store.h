@@ -21,6 +21,7 @@ struct NameRecord {
   // Why the options could not be read. The server can still be used and deleted, but the record is not saved
   // again.
   Message unreadable_options{};
+  bool stopped = false;  // on purpose; the ID is that of its last server
 };
 
 // The claim that a name made. It is written before the request, so the UID may be empty.
@@ -44,8 +45,10 @@ class NameStore {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& namespace_name() const { return namespace_; }
-  // For a namespace that the user did not choose: throws if the name is known only in others.
-  void check_not_elsewhere() const;
+  // For a namespace that the user did not choose: the one that has this name, else this one. It throws if several
+  // others have it.
+  [[nodiscard]] std::string home_namespace() const;
+  [[nodiscard]] bool has_anything() const { return known() || file_exists(file("disk.json")); }
   [[noreturn]] void refuse_unknown() const;
 
   // Hold it to change anything.
@@ -70,7 +73,7 @@ class NameStore {
   // Also removes the lock, so it is safe only for a name that no other process knows.
   void remove_folder() const;
 
-  // Listens on a port that has never served another name. `purpose` is "connect" or "ui".
+  // Listens on a port that has never served another name. `purpose` is "connect", "ui" or "history".
   [[nodiscard]] kube::Listener listen(const std::string& purpose) const;
 
  private:
@@ -85,15 +88,19 @@ class NameStore {
   std::string name_;
 };
 
+// This user's names that have a server or a disk, in order. An empty namespace means all.
+std::vector<NameStore> stored_names(const kube::Config& cluster, const std::string& namespace_name);
+
+// The one whose server has this ID.
+std::optional<NameStore> name_of_server(const kube::Config& cluster, const std::string& namespace_name, const std::string& app_id);
+
 struct KeptDisk {
   std::string namespace_name;
   std::string name;
   DiskRecord disk;
 };
-// The disks of this user's names. An empty namespace means all.
-std::vector<KeptDisk> stored_disks(const kube::Config& cluster, const std::string& namespace_name);
 
-// The names that this user has in a namespace.
-Strings stored_names(const kube::Config& cluster, const std::string& namespace_name);
+// Those that can be read.
+std::vector<KeptDisk> stored_disks(const kube::Config& cluster, const std::string& namespace_name);
 
 }  // namespace sok::server

@@ -6,7 +6,7 @@
 namespace sok::server {
 
 std::string Runtime::text() const {
-  return "Spark " + spark_version + (python ? ", Python " + python->version : "");
+  return "Spark " + spark_version + (python && !takes_python ? ", Python " + python->version : "");
 }
 
 Probe::Probe(spark::Target target, std::string app_id, Proof proof, std::function<void()> on_news)

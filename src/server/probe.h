@@ -25,7 +25,7 @@ struct Runtime {
 
   // Empty if unknown.
   [[nodiscard]] std::string python_version() const { return python ? python->version : ""; }
-  // Such as "Spark 4.3.0, Python 3.12.4".
+  // Such as "Spark 4.3.0", with the image's Python if UDFs must use that.
   [[nodiscard]] std::string text() const;
 };
 

@@ -139,6 +139,7 @@ Deletion wait_until_gone(kube::Api& api, const Driver& driver, Deletion deletion
     throw;
   }
   if (deletion.status != Deletion::absent) deletion.message = "the server is gone";
+  deletion.gone = true;
   return deletion;
 }
 

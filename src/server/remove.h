@@ -17,6 +17,10 @@ struct Deletion {
   std::string message{};
   std::vector<Object> objects{};  // those whose deletion was requested
   std::string kept_disk{};        // the claim that the name still has
+  bool gone = false;              // it was seen to be
+  Message aftermath{};            // what became of the name
+
+  [[nodiscard]] Message summary() const { return aftermath.empty() ? Message(message) : phrase("{}. {}", message, aftermath); }
 };
 
 // Verifies every identity, and only then deletes each object on the condition of its UID. A Failure carries

@@ -9,6 +9,10 @@
 #include "base/version.h"
 #include "connect.grpc.pb.h"
 
+#if __has_include(<absl/log/globals.h>)
+#include <absl/log/globals.h>
+#endif
+
 namespace sok::spark {
 namespace {
 
@@ -17,7 +21,12 @@ using OnResponse = std::function<void(const wire::ExecuteResponse&)>;
 
 std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   [[maybe_unused]] static const bool initialised = [] {
-    gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});  // each failure is reported through its status
+    // Each failure is reported through its status.
+#if __has_include(<absl/log/globals.h>)
+    absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+#else
+    gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
+#endif
     grpc_init();  // so that it is not torn down between attempts
     return true;
   }();
@@ -72,16 +81,19 @@ class Session::Channel {
     executing_ = false;
   }
 
+  void cancel(const Context& context) {
+    if (!std::exchange(executing_, false)) return;
+    wire::InterruptRequest interrupt;
+    interrupt.set_scope(wire::InterruptRequest::ALL);
+    call(&Stub::Interrupt, interrupt, context);
+  }
+
   // Runs after Ctrl-C too, so it has a short deadline of its own.
   void release() {
     if (!opened_) return;
     patience_.reset();
     const Context context = Context().within(2s);
-    if (executing_) {
-      wire::InterruptRequest interrupt;
-      interrupt.set_scope(wire::InterruptRequest::ALL);
-      call(&Stub::Interrupt, interrupt, context);
-    }
+    cancel(context);
     call(&Stub::ReleaseSession, wire::ReleaseRequest(), context);
   }
 
@@ -216,6 +228,14 @@ Session::~Session() {
     channel_->release();
   } catch (const Failure&) {
     // The server is out of reach, and will expire the session itself.
+  }
+}
+
+void Session::cancel() {
+  try {
+    channel_->cancel(Context().within(2s));
+  } catch (const Failure&) {
+    // The next statement meets the outage too.
   }
 }
 

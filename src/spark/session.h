@@ -53,6 +53,9 @@ class Session {
   void execute(const wire::Plan& plan, const Context& context,
                const std::function<void(const wire::ExecuteResponse&)>& on_response);
 
+  // Cancels the query that an interruption has left running.
+  void cancel();
+
  private:
   class Channel;
   std::unique_ptr<Channel> channel_;

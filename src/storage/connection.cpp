@@ -1,5 +1,6 @@
 #include "storage/connection.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -28,7 +29,8 @@ Descriptor dial(const HostPort& address) {
       code != 0)
     fail(ErrorCode::operation, "cannot find {}: {}", address.text(), gai_strerror(code));
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owned(found, freeaddrinfo);
-  Descriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  Descriptor socket(::socket(found->ai_family, SOCK_STREAM, 0));
+  fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
   // A tunnel's port stays open through an outage, so a refusal means that it has ended.
   if (!socket || connect(socket.get(), found->ai_addr, found->ai_addrlen) != 0)
     fail(ErrorCode::operation, "cannot reach the server's storage at {}: {}", address.text(), errno_text());

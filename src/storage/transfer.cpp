@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include "platform/platform.h"
 
 namespace sok::storage {
 namespace {
@@ -46,7 +47,7 @@ std::optional<LocalEntry> LocalEntry::at(const Path& path) {
     return std::nullopt;
   if (S_ISDIR(status.st_mode)) return LocalEntry{path, true};
   return LocalEntry{path, false, status.st_size,
-                    status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+                    platform::modified_nanos(status)};
 }
 
 void read_chunks(const LocalEntry& file, std::int64_t offset,

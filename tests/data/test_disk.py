@@ -27,7 +27,8 @@ WHOLE = ["[(0,), (1,), (2,), (3,)]", "[(1,), (3,)]", "[('p=0',), ('p=1',)]", "['
 HALF_WRITE = """
 slow = "reflect('java.lang.Thread', 'sleep', (id - 100) * 600000)"
 rows = spark.range(100, 102, 1, 2).where(f"{slow} = 'null'")
-rows.selectExpr("id", "id % 2 AS p").write.insertInto("shop.sales")
+replacing = rows.selectExpr("id", "id % 2 AS p").write.mode("overwrite")
+replacing.saveAsTable("shop.sales")
 """
 
 
@@ -85,6 +86,21 @@ def test_files_without_a_table_are_never_an_empty_table(server, spark):
     assert spark.table("found").count() == 4
 
 
+def test_an_overwrite_that_fails_leaves_the_old_rows(server, spark):
+    old = spark.range(4).selectExpr("id", "id % 2 AS part")
+    failing = spark.range(0, 9, 1, 3).selectExpr("IF(id < 8, id, raise_error('broken')) AS id", "id % 3 AS part").write.mode("overwrite")
+    old.write.partitionBy("part").saveAsTable("guarded")
+    old.write.parquet("disk:/guarded")
+    for write in (lambda: failing.insertInto("guarded"), lambda: failing.parquet("disk:/guarded"), lambda: failing.saveAsTable("guarded")):
+        with pytest.raises(Exception, match="broken"):
+            write()
+        assert sorted(spark.table("guarded").collect()) == sorted(spark.read.parquet("disk:/guarded").collect()) == old.collect()
+    old.limit(0).write.mode("overwrite").saveAsTable("guarded")
+    assert spark.table("guarded").count() == 0
+    kept = server.namespace.cluster.home / f"run/{server.namespace}-disk-0/overwritten"
+    eventually(lambda: not list(kept.iterdir()))
+
+
 def test_a_stream_keeps_its_checkpoint_on_the_disk(spark):
     def catch_up():
         writer = spark.readStream.schema("id long").parquet("disk:/stream/in").writeStream
@@ -129,10 +145,14 @@ def test_a_full_disk_is_a_finding_and_harms_no_table(notebook, namespace, cluste
                 spark.range(0, 3_000_000, 1, 1).selectExpr("uuid() AS u").write.insertInto("t")
             except Exception as error:
                 print("disk is full" in str(error))
+            try:
+                spark.range(0, 3_000_000, 1, 1).selectExpr("uuid() AS u").write.mode("overwrite").saveAsTable("t")
+            except Exception as error:
+                print("disk is full" in str(error))
             spark.sql("INSERT INTO t VALUES ('more')")
             show("SELECT count(*) FROM t")
         """)
-        assert lines == ["True", "[(4,)]"]
+        assert lines == ["True", "True", "[(4,)]"]
         assert "disk_full" in {
             finding["code"] for finding in diagnose(notebook.cli, namespace, app_id)["findings"]
         }

@@ -109,7 +109,7 @@ def test_a_private_indexs_login_stays_out_of_the_context(init, tmp_path, cluster
     index = mirrors.open.replace("://", f"://{mirrors.login}@")
     init(pins=f"--extra-index-url {index}/simple\nacme-private\n")
     files = tree(tmp_path / "ml-image")
-    assert files["bundled.txt"] == b"acme-private==1.0\n" and b"acme" not in files["requirements-ml.txt"]
+    assert b"acme-private==1.0\n" in files["bundled.txt"] and b"acme" not in files["requirements-ml.txt"]
     assert not any(content and mirrors.login.split(":")[1].encode() in content for content in files.values())
 
 

@@ -1,12 +1,15 @@
 """The example notebooks, cell by cell in a real IPython kernel that is really restarted."""
 
 import json
+import os
 import sys
 
 import nbformat
+import pytest
 from jupyter_client import KernelManager
 
 from support.cli import ROOT
+from support.pythons import with_network
 
 
 def run_cell(client, source):
@@ -44,7 +47,7 @@ def run_notebook(name, parameters, at_restart=lambda: None):
                 at_restart()
                 manager.restart_kernel()
                 client.wait_for_ready(120)
-                assert run_cell(client, "'IMAGE' in globals()") == "False"
+                assert run_cell(client, "'spark_on_k8s' in globals()") == "False"
                 shown.append("")
     finally:
         client.stop_channels()
@@ -52,16 +55,21 @@ def run_notebook(name, parameters, at_restart=lambda: None):
     return shown
 
 
-def test_quickstart(home, small):
-    before, after = run_notebook("quickstart.ipynb", f"SIZE = {small}; IMAGE = SIZE.pop('image')")
+def test_quickstart(home, small, cluster):
+    os.environ.update(with_network(cluster))
+    del small["image"]
+    with home.disks() as storage_class:
+        before, after = run_notebook("quickstart.ipynb", f"OPTIONS |= {small} | {{'disk_class': {storage_class!r}}}")
     assert "s] driver starting" in before and "s] ready" in before
     assert '<a href="http://127.0.0.1:' in before
-    assert "|     3|   99.9|" in before and "warmest: 211.82 F" in before
-    assert "Attaching to quickstart" in after and "rows kept: 1000" in after
+    assert "UDFs get Python 3.12" in before and "Lima\t73.4" in before
+    assert "Resuming quickstart" in after and "rows kept: 4" in after
+    assert "The server is gone" in after and "deletion_requested" not in after and "uid" not in after
     assert "Warning" not in before + after
     assert home.remains() == []
 
 
+@pytest.mark.slow
 def test_private_server(home, small):
     login = {".dockerconfigjson": json.dumps({"auths": {}})}
     home.create("Secret", "registry-login", type="kubernetes.io/dockerconfigjson", stringData=login)

@@ -162,11 +162,11 @@ TEST_F(Lifecycle, ASecondUpAttaches) {
 
 TEST_F(Lifecycle, OtherOptionsAreRefusedInEachFrontEndsWords) {
   started_id();
-  const Message message = failed_up({{"executors", 3}}).message;
+  const Message message = failed_up({{"executor_cpu", 3}}).message;
   bridge::PythonWords python;
   python.nesting = bridge::PythonWords::Nesting::short_keywords;
-  EXPECT_THAT(message.text(), AllOf(HasSubstr("--executors: 2 -> 3"), HasSubstr("add --replace")));
-  EXPECT_THAT(message.in(python), AllOf(HasSubstr(" executors: 2 -> 3"), HasSubstr("add replace=True")));
+  EXPECT_THAT(message.text(), AllOf(HasSubstr("--executor-cpu: 1 -> 3"), HasSubstr("add --replace")));
+  EXPECT_THAT(message.in(python), AllOf(HasSubstr(" executor_cpu: 1 -> 3"), HasSubstr("add replace=True")));
   EXPECT_THAT(message.in(api::CppWords()), HasSubstr("add Up::replace"));
   EXPECT_THAT(cluster->changes, IsEmpty());
 }
@@ -224,7 +224,10 @@ TEST_F(Lifecycle, UndoLeavesALaterServerOfTheSameName) {
 
 TEST_F(Lifecycle, ANameThatIsKnownOnlyInAnotherNamespaceIsNotCreatedAgain) {
   failed_up({{"namespace", "team"}});
-  EXPECT_THAT(failed_up().what(), HasSubstr("there is one with --namespace team"));
+  cluster->changes.clear();
+  failed_up();
+  EXPECT_EQ(calls.back().subject.namespace_name, "team");
+  EXPECT_THAT(cluster->changes, IsEmpty());
 }
 
 TEST(Wording, NoFindingShowsPythonAFlagThatHasAKeyword) {

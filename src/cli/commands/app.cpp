@@ -31,7 +31,7 @@ int run_app_delete(Invocation& run) {
   run.document.update({{"app_id", run.args.text("--app-id")}, {"deletion", nullptr}});
   const auto [driver, deletion] = operations::remove_app(run.call, read_app(run.args));
   run.document.update(
-      {{"driver_pod", driver.pod}, {"driver_uid", driver.uid}, {"deletion", output::to_json(deletion)}});
+      {{"driver_pod", driver.pod}, {"driver_uid", driver.uid}, {"deletion", output::to_json(deletion, run)}});
   run.say("{}: {}.", driver.app_id, deletion.message);
   return 0;
 }

@@ -8,22 +8,22 @@ namespace {
 // The scripts only ask the program, so that a saved one stays right after an upgrade.
 constexpr const char* kBashScript = R"sh(# bash completion for spark-on-k8s
 _spark_on_k8s() {
-  local line=${COMP_LINE:0:COMP_POINT} words=() word typed
+  local line=${COMP_LINE:0:COMP_POINT} words=() word typed last=-1
   # Bash also splits at = and :, so pieces with no space between them are joined again.
   for word in "${COMP_WORDS[@]:0:COMP_CWORD+1}"; do
-    [[ $line == [[:space:]]* || ${#words[@]} == 0 ]] && words+=("")
+    [[ $line == [[:space:]]* || $last == -1 ]] && last=$((last + 1))
     line=${line#"${line%%[![:space:]]*}"}
-    words[-1]+=${line:0:${#word}}
+    words[last]+=${line:0:${#word}}
     line=${line:${#word}}
   done
   words=("${words[@]//[\"\'\\]/}")
   words=("${words[@]/#\~\//$HOME/}")
-  typed=${words[-1]#--*=}
+  typed=${words[last]#--*=}
   COMPREPLY=()
   while IFS=$'\t' read -r word _; do
     if [[ $word == :files ]]; then
-      compopt -o filenames
-      mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$2")
+      compopt -o filenames 2>/dev/null # the bash 3.2 of macOS lacks it, and mapfile too
+      while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -f -- "$2")
     else
       COMPREPLY+=("${word#"${typed%"$2"}"}") # Bash replaces only $2, the last piece
     fi

@@ -9,7 +9,7 @@ int run_delete(Invocation& run) {
   run.document["deletion"] = nullptr;
   const server::Deletion deletion =
       operations::remove(run.call, {read_server(run), run.args.has("--wait"), run.args.has("--force")});
-  run.document["deletion"] = output::to_json(deletion);
+  run.document["deletion"] = output::to_json(deletion, run);
   run.say("{}: {}.", run.call.subject.server.value().driver.app_id, deletion.message);
   return 0;
 }

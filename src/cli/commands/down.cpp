@@ -15,8 +15,8 @@ int run_down(Invocation& run) {
   }
   run.console.status("deleting the server");
   const server::Deletion deletion = operations::down(run.call, request);
-  run.document["deletion"] = output::to_json(deletion);
-  run.say("{}: {}.", run.call.subject.name, deletion.message);
+  run.document["deletion"] = output::to_json(deletion, run);
+  run.say("{}: {}.", run.call.subject.name, deletion.summary().in(run));
   return 0;
 }
 
@@ -26,7 +26,7 @@ Command down_command() {
   return {
       "connect down",
       "Delete a named server, and wait until it is gone",
-      "Its sessions end, and its stored options are forgotten. Its disk is kept.",
+      "Its sessions end, and its stored options are forgotten. Its disk is kept. `connect stop` keeps the options too.",
       {"connect down analysis"},
       Options{name_argument(),
               namespace_option(),

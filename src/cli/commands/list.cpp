@@ -17,11 +17,11 @@ Strings holdings_cells(const server::Holdings& held) {
 
 std::string servers_table(const std::vector<server::ListedServer>& servers,
                           const operations::ListRequest& request) {
-  std::vector<Strings> rows = {{"APP ID", "STATUS", "AGE", "CREATED", "SPARK", "IMAGE"}};
+  std::vector<Strings> rows = {{"APP ID", "NAME", "STATUS", "AGE", "CREATED", "SPARK", "IMAGE"}};
   if (request.with_holdings) rows[0].insert(rows[0].end() - 1, {"EXECUTORS", "CPU", "MEMORY", "GPUS"});
   if (request.all_namespaces) rows[0].insert(rows[0].begin(), "NAMESPACE");
   for (const auto& [driver, name, state, holdings] : servers) {
-    Strings row = {driver.app_id,
+    Strings row = {driver.app_id, name.empty() ? "-" : name,
                    state.stop_reason == "idle" ? "stopped: idle" : name_of(state.status),
                    format_duration(state.age_seconds.value_or(0)),
                    state.created_at,
@@ -56,7 +56,7 @@ int run_list(Invocation& run) {
   for (const auto& [space, name, disk] : operations::list_disks(run.call, request)) {
     run.document["disks"].push_back(
         {{"name", name}, {"namespace", space}, {"claim", disk.claim}, {"size_mib", disk.size_mib}});
-    rows.push_back({name, space, fmt::format("{}Mi", disk.size_mib), disk.claim});
+    rows.push_back({name, space, output::size_text(disk.size_mib), disk.claim});
   }
   if (rows.size() > 1) run.say("\n{}", trim(format_table(rows)));
   return 0;

@@ -66,7 +66,7 @@ bool clean_up(Invocation& run) {
   run.call.stop = run.signals.token();
   try {
     run.console.note(phrase("Deleting {}.", subject.name));
-    run.document["deletion"] = output::to_json(operations::undo(run.call, *subject.started));
+    run.document["deletion"] = output::to_json(operations::undo(run.call, *subject.started), run);
     return true;
   } catch (const Failure& failure) {
     run.console.error(

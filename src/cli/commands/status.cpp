@@ -27,7 +27,7 @@ int run_status(Invocation& run) {
   if (const auto& counts = seen.executors) {
     rows.push_back(
         {"Executors", fmt::format("{}{} running, {} pending",
-                                  counts->wanted ? fmt::format("{} wanted, ", *counts->wanted) : "",
+                                  counts->wanted ? counts->wanted_text() + " wanted, " : "",
                                   counts->running, counts->pending)});
   }
   run.say("{}", trim(format_table(rows)));

@@ -64,8 +64,9 @@ Strings known_values(const Option& option, StringMap given) {
     if (option.name == "--context") return kube::context_names(selection);
     if (option.name != "NAME" && option.name != "SERVER") return {};
     const kube::Config cluster = kube::load_config(selection);
-    return server::stored_names(cluster,
-                                given["--namespace"].empty() ? cluster.namespace_name : given["--namespace"]);
+    Strings names;
+    for (const server::NameStore& store : server::stored_names(cluster, given["--namespace"])) names.push_back(store.name());
+    return names;
   } catch (const Error&) {
     return {};  // the command itself will name the cause
   }

@@ -52,6 +52,7 @@ void Signals::dispatch() {
   for (Notice notice{};;) {
     if (read(pipe_.read_end.get(), &notice, sizeof notice) != sizeof notice) continue;
     if (notice.signal == 0) return;
+    if (notice.signal != SIGINT) asked_to_end_ = true;
     const std::lock_guard lock(mutex_);
     if (child_ != 0) {
       // The terminal signals the child itself, and a second Ctrl-C means more to Jupyter than the first.

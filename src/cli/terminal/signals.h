@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <mutex>
 #include <stop_token>
 #include <thread>
@@ -22,6 +23,9 @@ class Signals {
   // While `child` is not 0, signals are its business.
   void forward_to(pid_t child);
 
+  // Whether a signal other than Ctrl-C has come.
+  [[nodiscard]] bool asked_to_end() const { return asked_to_end_; }
+
  private:
   void dispatch();
 
@@ -30,6 +34,7 @@ class Signals {
   std::stop_source stop_;
   pid_t child_ = 0;
   int unheeded_ = 0;
+  std::atomic<bool> asked_to_end_ = false;
   std::jthread thread_;
 };
 

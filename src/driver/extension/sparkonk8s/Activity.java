@@ -34,10 +34,13 @@ final class Activity {
         || isServingCall();
   }
 
+  static boolean isComputing(Object execution) {
+    return ((Thread) Reflect.field(Reflect.field(execution, "runner"), "executionThread")).isAlive();
+  }
+
   /** Whether it is still computing, or a client is reading its result. */
   static boolean isRunning(Object execution) {
-    Thread worker = (Thread) Reflect.field(Reflect.field(execution, "runner"), "executionThread");
-    if (worker.isAlive()) {
+    if (isComputing(execution)) {
       return true;
     }
     synchronized (execution) {

@@ -43,7 +43,12 @@ public final class ExecutorPacing implements KubernetesFeatureConfigStep {
       pause(FIRST_PAUSE_MILLIS); // Executors matter more than their pace.
     }
     previousRequestNanos = System.nanoTime();
-    return pod;
+    try {
+      return (SparkPod) Reflect.make(SparkPod.class.getName(), HeadStart.preferItsNodes(get(pod, "pod")), get(pod, "container"));
+    } catch (RuntimeException e) {
+      Extension.log("executors get no head start: " + e);
+      return pod;
+    }
   }
 
   private static long afterRefusal(Object backend) {

@@ -49,6 +49,13 @@ public final class Extension implements SparkSessionExtensionsProvider {
     Spark.register("spark.connect.grpc.interceptor.classes", RequestWatch.class);
     repeat("show that the driver answers", 3000, new Heartbeat()::run);
     repeat("release abandoned sessions", 1000, new SessionRelease()::run);
+    repeat("remove surplus executors", 300, Scaling::removeSurplus);
+    if (Store.DISK != null) {
+      repeat("free what was overwritten", 1000, () -> Overwrites.settle(null));
+    }
+    if (System.getenv("SPARK_ON_K8S_HISTORY") != null) {
+      repeat("bound the event logs", 10_000, new EventLogs()::run);
+    }
     String idleSeconds = System.getenv("SPARK_ON_K8S_IDLE_SECONDS");
     if (idleSeconds != null) {
       IdleStop idleStop = new IdleStop(Long.parseLong(idleSeconds));

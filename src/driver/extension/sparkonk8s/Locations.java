@@ -42,7 +42,7 @@ final class Locations {
 
   /** What a folder holds; nothing if there is none. */
   List<String> namesIn(Object location) {
-    Object path = Reflect.make("org.apache.hadoop.fs.Path", URI.class, location);
+    Object path = Reflect.make("org.apache.hadoop.fs.Path", location);
     Object fileSystem = call(path, "getFileSystem", get(session, "sessionState", "newHadoopConf"));
     if (!(boolean) call(fileSystem, "exists", path)) {
       return List.of();

@@ -100,7 +100,7 @@ public final class PythonInstall {
   }
 
   private static void unpack(String key, Path folder) throws IOException {
-    Object plain = Reflect.make("com.github.luben.zstd.ZstdInputStreamNoFinalizer", InputStream.class, open("layers/" + key));
+    Object plain = Reflect.make("com.github.luben.zstd.ZstdInputStreamNoFinalizer", open("layers/" + key));
     byte[] chunk = new byte[Wire.CHUNK_BYTES];
     try (DataInputStream in = new DataInputStream(new BufferedInputStream((InputStream) plain, chunk.length))) {
       for (int kind = in.read(); kind >= 0; kind = in.read()) {

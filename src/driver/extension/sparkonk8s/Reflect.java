@@ -1,6 +1,7 @@
 package sparkonk8s;
 
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -48,21 +49,34 @@ final class Reflect {
     return target;
   }
 
-  /** A private field, by any of the names that it has had. Scala may put its class's name in front. */
+  /** A private field, by any of the names that it has had. */
   static Object field(Object target, String... names) {
     try {
-      for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
-        for (Field field : type.getDeclaredFields()) {
-          if (List.of(names).contains(field.getName().substring(field.getName().lastIndexOf('$') + 1))) {
-            field.setAccessible(true);
-            return field.get(target);
-          }
-        }
-      }
-      throw new NoSuchFieldException(target.getClass().getName() + "." + names[0]);
+      return findField(target, names).get(target);
     } catch (ReflectiveOperationException e) {
       throw new Mismatch(e);
     }
+  }
+
+  static void setField(Object target, String name, Object value) {
+    try {
+      findField(target, name).set(target, value);
+    } catch (ReflectiveOperationException e) {
+      throw new Mismatch(e);
+    }
+  }
+
+  /** Scala may put its class's name in front. */
+  private static Field findField(Object target, String... names) throws NoSuchFieldException {
+    for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (List.of(names).contains(field.getName().substring(field.getName().lastIndexOf('$') + 1))) {
+          field.setAccessible(true);
+          return field;
+        }
+      }
+    }
+    throw new NoSuchFieldException(target.getClass().getName() + "." + names[0]);
   }
 
   /** The elements of a Scala collection. */
@@ -79,9 +93,14 @@ final class Reflect {
     return constant(name + "$", "MODULE$");
   }
 
-  static Object make(String type, Class<?> parameter, Object argument) {
+  static Object make(String type, Object... arguments) {
     try {
-      return load(type).getConstructor(parameter).newInstance(argument);
+      for (Constructor<?> constructor : load(type).getConstructors()) {
+        if (accepts(constructor.getParameterTypes(), arguments)) {
+          return constructor.newInstance(arguments);
+        }
+      }
+      throw new NoSuchMethodException(type);
     } catch (ReflectiveOperationException e) {
       throw new Mismatch(e);
     }

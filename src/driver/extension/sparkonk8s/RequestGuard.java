@@ -37,11 +37,14 @@ final class RequestGuard {
     }
   }
 
+  static boolean replacesTable(Object write) {
+    return get(write, "getMode").toString().equals("SAVE_MODE_OVERWRITE")
+        && get(write, "getTable", "getSaveMethod").toString().equals("TABLE_SAVE_METHOD_SAVE_AS_TABLE");
+  }
+
   /** Spark 4.0 has no command for this, and drops the old table itself. */
   private static void checkSaveAsTable(Object request, Object write) {
-    if (!get(write, "getMode").toString().equals("SAVE_MODE_OVERWRITE")
-        || !get(write, "getTable", "getSaveMethod").toString().equals("TABLE_SAVE_METHOD_SAVE_AS_TABLE")
-        || !((String) get(Spark.context(), "version")).startsWith("4.0.")) {
+    if (!replacesTable(write) || !((String) get(Spark.context(), "version")).startsWith("4.0.")) {
       return;
     }
     Locations locations = locations(request);
@@ -56,8 +59,6 @@ final class RequestGuard {
   }
 
   private static Locations locations(Object request) {
-    Object holder = call(get(Spark.connect(), "sessionManager"), "getOrCreateIsolatedSession",
-        Spark.sessionKey(request), Reflect.singleton("scala.None"));
-    return new Locations(get(holder, "session"));
+    return new Locations(Spark.openSession(request));
   }
 }

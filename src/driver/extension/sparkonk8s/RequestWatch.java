@@ -44,6 +44,7 @@ public final class RequestWatch implements ServerInterceptor {
           reply(rpc, storageKey);
           return;
         }
+        Overwrites.prepareFor(request);
         super.onMessage(request);
       }
 

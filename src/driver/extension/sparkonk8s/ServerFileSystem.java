@@ -117,6 +117,9 @@ public final class ServerFileSystem extends FileSystem {
 
   @Override
   public boolean delete(Path path, boolean recursive) throws IOException {
+    if (recursive && Overwrites.setAside(location(path))) {
+      return true;
+    }
     try {
       return StorageClient.ask(Wire.Request.DELETE, location(path), wire -> {
         wire.out.writeBoolean(recursive);

@@ -44,6 +44,10 @@ final class Spark {
     return holder == null ? null : get(holder, "session");
   }
 
+  static Object openSession(Object request) {
+    return get(call(get(connect(), "sessionManager"), "getOrCreateIsolatedSession", sessionKey(request), singleton("scala.None")), "session");
+  }
+
   private static Map<?, ?> sessionsByKey() {
     return (Map<?, ?>) field(get(connect(), "sessionManager"), "sessionStore");
   }
@@ -90,7 +94,9 @@ final class Spark {
   /** Adds to a list of classes, and keeps the user's. */
   static void register(String key, Class<?> type) {
     String others = setting(key);
-    set(key, others.isBlank() ? type.getName() : others + "," + type.getName());
+    if (!others.contains(type.getName())) {
+      set(key, others.isBlank() ? type.getName() : others + "," + type.getName());
+    }
   }
 
   /** The executors' pods by their number, as the driver's watch of the API server has them. */

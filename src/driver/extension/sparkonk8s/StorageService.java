@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Answers one authenticated caller's requests for files, in their order. */
@@ -54,11 +55,22 @@ final class StorageService {
         case RENAME -> rename(location, wire.readText(), wire.in.readBoolean());
         case DELETE -> delete(location, wire.in.readBoolean());
         case LINK -> link(location, wire.readText(), wire.in.readLong());
+        case SCALE -> scale(location);
         case DESCRIBE_PYTHON -> describePython(location);
         case OFFER_PYTHON -> PythonOffers.serve(wire, location);
         default -> throw new IOException("unknown request");
       }
     }
+  }
+
+  private void scale(String lines) throws IOException {
+    RuntimeException failure = null;
+    try {
+      Scaling.apply(lines.lines().map(line -> line.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])));
+    } catch (RuntimeException e) {
+      failure = e;
+    }
+    answer(failure);
   }
 
   /** With no processors, it says that the server keeps to the image's Python. */

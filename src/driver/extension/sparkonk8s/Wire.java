@@ -23,7 +23,7 @@ final class Wire implements Closeable {
   static final int CHUNK_BYTES = 256 << 10;
   private static final int LONGEST_TEXT = 1 << 16;
 
-  enum Request { STAT, LIST, READ, WRITE, MAKE_FOLDERS, RENAME, DELETE, LINK, DESCRIBE_PYTHON, OFFER_PYTHON }
+  enum Request { STAT, LIST, READ, WRITE, MAKE_FOLDERS, RENAME, DELETE, LINK, DESCRIBE_PYTHON, OFFER_PYTHON, SCALE }
 
   enum Status { OK, NOT_FOUND, EXISTS, FAILED }
 

@@ -1,0 +1,76 @@
+"""%%sql cells for IPython."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql.connect.session import SparkSession
+
+from spark_on_k8s import _pages
+from spark_on_k8s._bridge import ask
+
+_USUAL_ROWS = 100
+_LONGEST_VALUE = 2000
+_USAGE = re.compile(r"(?:(?P<variable>[^\W\d]\w*)\b\s*)?(?:--limit[ =]\s*(?P<limit>\d{1,6}))?")
+
+
+class Rows:
+    """The first rows of a result, as Spark renders them."""
+
+    def __init__(self, frame: DataFrame, limit: int) -> None:
+        self.columns = frame.columns
+        # By position, since names may repeat.
+        as_text = [
+            f"substring(CAST(c{at} AS STRING), 1, {_LONGEST_VALUE + 1})" for at in range(len(self.columns))
+        ]
+        rows = (
+            frame.toDF(*(f"c{at}" for at in range(len(self.columns))))
+            .limit(limit + 1)
+            .selectExpr(*as_text)
+            .collect()
+        )
+        self.rows = [
+            [value if len(value or "") <= _LONGEST_VALUE else value[:-1] + "…" for value in row]
+            for row in rows[:limit]
+        ]
+        count = f"{len(self.rows)} row{'s' * (len(self.rows) != 1)}"
+        self._footer = f"the first {count}; --limit N shows more" if len(rows) > limit else count
+
+    def __repr__(self) -> str:
+        lines = [
+            "\t".join("NULL" if value is None else repr(value)[1:-1] for value in row)
+            for row in [self.columns, *self.rows]
+        ]
+        return "\n".join([*lines, f"({self._footer})"])
+
+    def _repr_html_(self) -> str:
+        return f"{_pages.table(self.columns, self.rows)}<small>{self._footer}</small>"
+
+
+def _run_cell(line: str, cell: str) -> Rows | None:
+    """%%sql [VARIABLE] [--limit N]
+
+    Runs the cell's statements in the active session, and shows the last one's rows. VARIABLE gets its DataFrame.
+    """
+    shell = sys.modules["IPython"].get_ipython()
+    usage_error = sys.modules["IPython.core.error"].UsageError
+    if not (given := _USAGE.fullmatch(line.strip())):
+        raise usage_error("write %%sql [VARIABLE] [--limit N], and the statements on the lines below")
+    if not (spark := SparkSession.getActiveSession()):
+        raise usage_error("there is no session; run spark_on_k8s.session() first")
+    for statement in ask("split", {"script": cell})["statements"]:
+        frame = spark.sql(statement)
+    if given["variable"]:
+        shell.user_ns[given["variable"]] = frame
+    return Rows(frame, int(given["limit"] or _USUAL_ROWS)) if frame.columns else None
+
+
+def add_sql_cells() -> None:
+    """Another package's %%sql stays, and %%spark_sql is always ours."""
+    shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    for name in ("spark_sql", "sql") if shell else ():
+        if not shell.find_cell_magic(name):
+            shell.register_magic_function(_run_cell, "cell", name)

@@ -1,0 +1,104 @@
+"""A bar for each query that takes a while, with a link to its page in the Spark UI."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+import threading
+import time
+import urllib.request
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pyspark.sql.connect.shell.progress import ProgressHandler, StageInfo
+
+from spark_on_k8s import _pages
+from spark_on_k8s._progress import in_notebook
+from spark_on_k8s._storage import Route
+
+_QUIET_SECONDS = 2
+_BAR_CHARACTERS = 30
+
+
+def _ask_ui(url: str) -> Any:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=10) as answer:
+        return json.load(answer)
+
+
+class _Bar:
+    def __init__(self, ui_url: str | None, app_id: str) -> None:
+        self.start = time.monotonic()
+        self._ui_url, self._app_id = ui_url, app_id
+        self._page = ""
+        self._output: Any = None
+        self._shown = False
+
+    def _find_query(self, stage: int) -> None:
+        """Connect tells only the stages, whose own page serves meanwhile."""
+        api = f"{self._ui_url}/api/v1/applications/{self._app_id}"
+        with contextlib.suppress(OSError, ValueError):
+            jobs = {job["jobId"] for job in _ask_ui(f"{api}/jobs") if stage in job["stageIds"]}
+            for query in _ask_ui(f"{api}/sql?details=false&planDescription=false&length=10000"):
+                if jobs & {*query["runningJobIds"], *query["successJobIds"], *query["failedJobIds"]}:
+                    self._page = f"{self._ui_url}/SQL/execution/?id={query['id']}"
+
+    def show(self, stages: list[StageInfo], done: bool) -> None:
+        seconds = time.monotonic() - self.start
+        if not self._shown and (done or not stages or seconds < _QUIET_SECONDS):
+            return
+        if not self._shown and self._ui_url:
+            self._page = f"{self._ui_url}/stages/stage/?id={stages[0].stage_id}&attempt=0"
+            threading.Thread(target=self._find_query, args=[stages[0].stage_id], daemon=True).start()
+        self._shown = True
+        tasks = sum(stage.num_tasks for stage in stages)
+        completed = sum(stage.num_completed_tasks for stage in stages)
+        # Spark sends no last count, and does not say here whether the query succeeded.
+        words = f"ended after {seconds:.0f} s" if done else f"{completed} of {tasks} tasks, {seconds:.0f} s"
+        if not in_notebook():
+            bar = (
+                ""
+                if done
+                else f"[{'#' * (_BAR_CHARACTERS * completed // max(tasks, 1)):{_BAR_CHARACTERS}}] {words} {self._page}"
+            )
+            print(f"\r\x1b[K\x1b[?7l{bar}\x1b[?7h", end="", file=sys.stderr, flush=True)
+            return
+        bar = (
+            "Query" if done else f'<progress value="{completed}" max="{tasks}" style="width:20em"></progress>'
+        )
+        link = f" · {_pages.link(self._page, 'Spark UI')}" if self._page else ""
+        content = {"text/plain": words, "text/html": f"<div {_pages.AS_TEXT}>{bar} {words}{link}</div>"}
+        if self._output:
+            self._output.update(content, raw=True)
+        else:
+            self._output = sys.modules["IPython.display"].display(content, raw=True, display_id=True)
+
+
+class QueryProgress(ProgressHandler):
+    """PySpark calls it in the thread that waits for the query."""
+
+    def __init__(self, route: Route) -> None:
+        self._route = route
+        self._thread = threading.local()
+
+    def timed(self, execute: Callable[..., Any]) -> Callable[..., Any]:
+        """Wraps the client's method that every query ends in, since the first report comes later."""
+
+        def execute_timed(*given: Any, **named: Any) -> Any:
+            destination, outer = self._route.destination, getattr(self._thread, "bar", None)
+            wanted = self._route.shows_progress and (in_notebook() or sys.stderr.isatty())
+            bar = _Bar(destination.ui_url, destination.server.run.app_id if destination.server else "")
+            self._thread.bar = bar if wanted else None
+            try:
+                yield from execute(*given, **named)
+            finally:
+                self._thread.bar = outer
+                bar.show([], True)
+
+        return execute_timed
+
+    def __call__(
+        self, stages: Iterable[StageInfo] | None, inflight_tasks: int, operation_id: str | None, done: bool
+    ) -> None:
+        if not done and (bar := getattr(self._thread, "bar", None)):
+            bar.show(list(stages or ()), False)

@@ -1,0 +1,107 @@
+#include "spark/script.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace sok::spark {
+namespace {
+
+struct Token {
+  std::string word;  // in lowercase; one character for anything else
+  std::size_t start;
+  std::size_t end;
+};
+
+bool is_one_of(const std::string& word, std::string_view words) { return contains(words, " " + word + " "); }
+
+bool is_word_byte(char c) { return is_word({&c, 1}, "_") || static_cast<unsigned char>(c) >= 0x80; }
+
+std::size_t after(std::string_view text, std::string_view mark, std::size_t from) {
+  const std::size_t found = text.find(mark, from);
+  return found == std::string_view::npos ? text.size() : found + mark.size();
+}
+
+// They nest. Beyond the text's end if it is not closed.
+std::size_t end_of_comment(std::string_view text, std::size_t at) {
+  for (int depth = 0; at < text.size();) {
+    const int step = text.substr(at, 2) == "/*" ? 1 : (text.substr(at, 2) == "*/" ? -1 : 0);
+    at += step == 0 ? 1 : 2;
+    if ((depth += step) == 0) return at;
+  }
+  return text.size() + 1;
+}
+
+std::size_t end_of_quote(std::string_view text, std::size_t at, bool has_escapes) {
+  const char quote = text[at++];
+  while (at < text.size() && text[at] != quote) at += has_escapes && text[at] == '\\' ? 2 : 1;
+  return std::min(at + 1, text.size());
+}
+
+std::vector<Token> tokens_of(std::string_view text) {
+  std::vector<Token> tokens;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    const std::string_view rest = text.substr(at);
+    end = at + 1;
+    if (trim(rest.substr(0, 1)).empty()) continue;
+    if (rest.starts_with("--")) {
+      end = after(text, "\n", at);
+      continue;
+    }
+    if (rest.starts_with("/*") && (end = end_of_comment(text, at)) <= text.size()) continue;
+    if (rest.starts_with("$$")) end = after(text, "$$", at + 2);
+    if (contains("'\"`", rest.substr(0, 1))) {
+      const bool is_raw = !tokens.empty() && tokens.back().word == "r" && tokens.back().end == at;
+      end = end_of_quote(text, at, rest[0] != '`' && !is_raw);
+    }
+    while (is_word_byte(rest[0]) && end < text.size() && is_word_byte(text[end])) ++end;
+    tokens.push_back({is_word_byte(rest[0]) ? lowercase(rest.substr(0, end - at)) : std::string(1, rest[0]), at, std::min(end, text.size())});
+  }
+  return tokens;
+}
+
+// BEGIN and END can also be columns, and END closes CASE. But a block begins where a statement could, and each
+// statement in it has a semicolon.
+std::size_t end_of_statement(const std::vector<Token>& tokens, std::size_t first) {
+  int depth = 0;
+  bool takes_body = is_one_of(tokens[first].word, " create ") && std::any_of(tokens.begin() + static_cast<std::ptrdiff_t>(first),
+      tokens.begin() + static_cast<std::ptrdiff_t>(std::min(first + 5, tokens.size())), [](const Token& token) { return token.word == "procedure"; });
+  for (std::size_t i = first; i < tokens.size(); ++i) {
+    const std::string& word = tokens[i].word;
+    const std::string before = i == first ? ";" : tokens[i - 1].word;
+    const std::string next = i + 1 < tokens.size() ? tokens[i + 1].word : "";
+    if (word == ";" && depth == 0) return i;
+    if (word == "handler" || word == ";") takes_body = word == "handler" && depth > 0;
+    const bool could_begin = before == ";" || takes_body || (before == ":" && (depth > 0 || i == first + 2)) ||
+                             (depth > 0 && is_one_of(before, " begin atomic then else do loop repeat "));
+    const bool is_name = !next.empty() && !is_word_byte(next[0]) && next != "(";
+    const bool in_case = is_one_of(before, " then else : ") && is_one_of(next, " when else end as from ");
+    if (word == "begin" && could_begin && !is_name && !in_case && next != "transaction") ++depth;
+    const bool after_body = before == ";" || before == "atomic" || (before == "begin" && (i < first + 2 || !is_one_of(tokens[i - 2].word, " then else ")));
+    if (word == "end" && depth > 0 && after_body && !is_one_of(next, " if while loop repeat for case ")) --depth;
+  }
+  return tokens.size();
+}
+
+}  // namespace
+
+bool Statement::asks_for_rows() const {
+  return !is_one_of(keyword, " set reset insert update delete merge create drop alter replace optimize vacuum add ");
+}
+
+std::vector<Statement> split_script(std::string_view script) {
+  const std::vector<Token> tokens = tokens_of(script);
+  std::vector<Statement> statements;
+  int line = 1;
+  for (std::size_t first = 0, counted = 0, end = 0; first < tokens.size(); first = end + 1) {
+    if ((end = end_of_statement(tokens, first)) == first) continue;
+    const std::size_t start = tokens[first].start;
+    line += static_cast<int>(std::ranges::count(script.substr(counted, start - counted), '\n'));
+    counted = start;
+    const std::size_t stop = end < tokens.size() ? tokens[end].start : script.size();
+    statements.push_back({std::string(trim(script.substr(start, stop - start))), tokens[first].word, line, end < tokens.size()});
+  }
+  return statements;
+}
+
+}  // namespace sok::spark
