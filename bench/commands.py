@@ -57,8 +57,8 @@ def measure_one_server(rounds: int) -> list[Row]:
         status = f"connect server status spark-connect -n {namespace}"
         return [
             Row("`up` to a running server", "s", attaching, most_value=0.5),
-            *compare_lists(namespace, 1, rounds * 8, 0.4, 30),
-            *compare("`status`", status, f"get -n {namespace} {objects}", 4, rounds * 8, 0.4, 30),
+            *compare_lists(namespace, 1, rounds * 8, 0.35, 30),
+            *compare("`status`", status, f"get -n {namespace} {objects}", 4, rounds * 8, 0.35, 30),
         ]
 
 

@@ -12,11 +12,10 @@ from pathlib import Path
 
 from pyspark.sql.connect.session import SparkSession
 
-from harness import BINARY, Row, new_namespace, output, up
+from harness import BINARY, NODE, Row, new_namespace, output, up
 
 # Eight random longs a row do not compress, so this many rows are 1 GB of Parquet.
 ROWS = 15_625_000
-NODE = "kubernetes.io/hostname=node-"
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import statistics
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = os.environ.get("SOK_BINARY", str(ROOT / "build/spark-on-k8s"))
+NODE = "kubernetes.io/hostname=node-"
 PACKAGED_BINARY = str(ROOT / "build/portable/spark-on-k8s")
 
 
@@ -74,6 +76,27 @@ def new_namespace() -> Iterator[str]:
             "kubectl", "-n", name, "delete", "--raw", f"/api/v1/namespaces/{name}/pods?gracePeriodSeconds=1"
         )
         output("kubectl", "delete", "namespace", name)
+
+
+@contextlib.contextmanager
+def storage_class(namespace: str) -> Iterator[str]:
+    """One with a single volume, which is a folder of this machine."""
+    folder = Path(os.environ["SANDBOX_HOME"], "run", namespace)
+    folder.mkdir()
+    folder.chmod(0o777)
+    spec = {
+        "storageClassName": namespace,
+        "accessModes": ["ReadWriteOnce"],
+        "capacity": {"storage": "10Gi"},
+        "hostPath": {"path": str(folder)},
+    }
+    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": namespace}, "spec": spec}
+    output("kubectl", "create", "-f", "-", stdin=json.dumps(volume))
+    try:
+        yield namespace
+    finally:
+        output("kubectl", "delete", "pv", namespace, "--wait=false")
+        shutil.rmtree(folder)
 
 
 @dataclass

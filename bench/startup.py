@@ -7,10 +7,23 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from harness import BINARY, ROOT, Row, new_namespace, output, port_forward, read_until, running, up
+from harness import (
+    BINARY,
+    NODE,
+    ROOT,
+    Row,
+    new_namespace,
+    output,
+    port_forward,
+    read_until,
+    running,
+    storage_class,
+    up,
+)
 
 # Each phase ends at the first line of the driver's log that holds these words.
 MILESTONES = {
@@ -22,11 +35,12 @@ LAST_PHASE = "first query"
 Figures = dict[str, float]
 
 
-def query(kernel: "subprocess.Popen[str]", url: str, start: float) -> Figures:
+def query(kernel: "subprocess.Popen[str]", url: str, start: float, cold: bool) -> Figures:
     print(url, file=kernel.stdin, flush=True)
     read_until(kernel, "answered")
     figures = {"pyspark": time.time() - start}
-    return figures | {name: float(read_until(kernel, name).split()[-1]) for name in ("heavy", "small")}
+    later = () if cold else ("heavy", "small")
+    return figures | {name: float(read_until(kernel, name).split()[-1]) for name in later}
 
 
 def milestones(namespace: str, pod: str, start: float) -> Figures:
@@ -37,32 +51,40 @@ def milestones(namespace: str, pod: str, start: float) -> Figures:
     return {name: datetime.fromisoformat(stamp).timestamp() - start for name, stamp in stamps.items()}
 
 
-def start_stock(namespace: str, image: str, kernel: "subprocess.Popen[str]") -> Figures:
+def start_stock(namespace: str, image: str, kernel: "subprocess.Popen[str]", cold: bool = False) -> Figures:
     kubectl = ["kubectl", "-n", namespace]
     manifest = string.Template((ROOT / "bench/stock.yaml").read_text()).substitute(
         IMAGE=image, NAMESPACE=namespace
     )
     start = time.time()
     output(*kubectl, "create", "-f", "-", stdin=manifest)
-    output(*kubectl, "wait", "--for=condition=Ready", "pod/stock")
+    output(*kubectl, "wait", "--for=condition=Ready", "pod/stock", "--timeout=5m")
     # Following the log finds the moment that the port opens, so the baseline loses nothing to retries.
     with running(*kubectl, "logs", "--follow", "stock") as log:
         read_until(log, "Spark Connect server started")
     with port_forward(namespace, "service/stock", 15002) as (_, port):
-        figures = query(kernel, f"sc://127.0.0.1:{port}", start)
+        figures = query(kernel, f"sc://127.0.0.1:{port}", start, cold)
     figures |= milestones(namespace, "stock", start) | {LAST_PHASE: figures["pyspark"]}
-    output(*kubectl, "delete", "-f", "-", stdin=manifest)
-    output(*kubectl, "delete", "pods", "--all")
+    output(*kubectl, "delete", "--now", "-f", "-", stdin=manifest)
+    output(*kubectl, "delete", "--now", "pods", "--all")
     return figures
 
 
-def start_ours(namespace: str, image: str, kernel: "subprocess.Popen[str]") -> Figures:
+def start_ours(
+    namespace: str, image: str, kernel: "subprocess.Popen[str]", *options: object, cold: bool = False
+) -> Figures:
+    """The name with a disk is stopped, so that its next start resumes it."""
+    name = "kept" if "--disk" in options else "new"
     start = time.time()
-    with up(namespace, "--image", image, "--executors", 1) as (_, document):
-        figures = {LAST_PHASE: time.time() - start} | query(kernel, document["url"], start)
+    with up(namespace, name, "--image", image, "--executors", 1, *options) as (_, document):
+        figures = {LAST_PHASE: time.time() - start} | query(kernel, document["url"], start, cold)
     figures |= milestones(namespace, document["server"]["run"]["driver_pod"], start)
-    output(BINARY, "connect", "down", "-n", namespace)
+    output(BINARY, "connect", "stop" if name == "kept" else "down", name, "-n", namespace)
     return figures
+
+
+def slow_image(base: str) -> str:
+    return output(ROOT / "sandbox/registry", "slow", base).strip()
 
 
 def build_fast_start_image(image: str) -> str:
@@ -76,31 +98,50 @@ def build_fast_start_image(image: str) -> str:
 
 def measure(rounds: int) -> tuple[list[Row], dict[str, dict[str, list[float]]]]:
     """The table's rows, and every figure by server and name."""
-    image = os.environ["SANDBOX_IMAGE"]
-    servers = {
-        "stock server": (start_stock, image),
-        "connect up": (start_ours, image),
-        "with --fast-start": (start_ours, build_fast_start_image(image)),
-    }
-    seen: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in servers}
-    with new_namespace() as namespace:
+    image = os.environ["SANDBOX_PLAIN_IMAGE"]
+    fast_image = build_fast_start_image(image)
+    apart = ["--driver-node-selector", f"{NODE}1", "--executor-node-selector", f"{NODE}2"]
+    seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    with new_namespace() as namespace, storage_class(namespace) as disks:
+        disk = ["--disk", "5g", "--disk-class", disks]
+        servers: dict[str, Callable[[subprocess.Popen[str]], Figures]] = {
+            "stock server": lambda kernel: start_stock(namespace, image, kernel),
+            "connect up": lambda kernel: start_ours(namespace, image, kernel),
+            "resumed, with a disk": lambda kernel: start_ours(namespace, image, kernel, *disk),
+            "with --fast-start": lambda kernel: start_ours(namespace, fast_image, kernel),
+            "cold stock": lambda kernel: start_stock(namespace, slow_image(image), kernel, cold=True),
+            "cold": lambda kernel: start_ours(namespace, slow_image(image), kernel, *apart, cold=True),
+        }
         output("kubectl", "-n", namespace, "create", "serviceaccount", "stock")
         role = ["--clusterrole=edit", f"--serviceaccount={namespace}:stock"]
         output("kubectl", "-n", namespace, "create", "rolebinding", "stock", *role)
+        with running(sys.executable, ROOT / "bench/client.py") as kernel:  # the day before
+            start_ours(namespace, image, kernel, *disk, cold=True)
         for _ in range(rounds):
-            for name, (start, server_image) in servers.items():
+            for name, start in servers.items():
                 with running(sys.executable, ROOT / "bench/client.py") as kernel:
                     read_until(kernel, "imported")
-                    for figure, value in start(namespace, server_image, kernel).items():
+                    for figure, value in start(kernel).items():
                         seen[name][figure].append(value)
-                print(f"{name}: {seen[name][LAST_PHASE][-1]:.1f} s", file=sys.stderr)
+                print(f"{name}: {seen[name]['pyspark'][-1]:.1f} s", file=sys.stderr)
 
-    stock, plain, fast = seen.values()
-    rows = []
-    for label, ours, target in [("unmodified image", plain, 0.55), ("fast-start image", fast, 0.40)]:
+    rows = [
+        Row(
+            "First answer, cold nodes",
+            "s",
+            seen.pop("cold")["pyspark"],
+            seen.pop("cold stock")["pyspark"],
+            0.60,
+        )
+    ]
+    stock, plain, resumed, fast = seen.values()
+    for label, ours, target in [
+        ("unmodified image", plain, 0.50),
+        ("resumed with a disk", resumed, 0.40),
+        ("fast-start image", fast, 0.30),
+    ]:
         rows += [
-            Row(f"First answer, {label}", "s", ours[LAST_PHASE], stock[LAST_PHASE], target),
-            Row("- until PySpark has its own answer too", "s", ours["pyspark"], stock["pyspark"]),
+            Row(f"First answer, {label}", "s", ours["pyspark"], stock["pyspark"], target),
             Row("- then a CPU-heavy query", "s", ours["heavy"], stock["heavy"]),
             Row("- then 20 small queries", "s", ours["small"], stock["small"]),
         ]

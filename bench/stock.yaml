@@ -1,11 +1,12 @@
 # The baseline: a Spark Connect server as one writes it by hand from Spark's documentation, with a CPU
-# limit on the driver, and the driver found through its Service.
+# limit on the driver, and the driver found through its Service. It and its executor have different nodes.
 apiVersion: v1
 kind: Pod
 metadata: {name: stock, labels: {app: stock}}
 spec:
   serviceAccountName: stock
   restartPolicy: Never
+  nodeSelector: {kubernetes.io/hostname: node-1}
   containers:
     - name: driver
       image: $IMAGE
@@ -21,6 +22,7 @@ spec:
         - --conf=spark.driver.host=stock.$NAMESPACE.svc
         - --conf=spark.driver.port=7077
         - --conf=spark.executor.instances=1
+        - --conf=spark.kubernetes.executor.node.selector.kubernetes.io/hostname=node-2
         - --conf=spark.executor.memoryOverhead=512m
         - spark-internal
 ---

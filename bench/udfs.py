@@ -35,13 +35,28 @@ def make_notebook(home: Path) -> Path:
     output("micromamba", "create", "-yq", "-p", home / "packer", "-c", "conda-forge", "conda-pack")
     output(home / "conda/bin/python", "-m", "venv", "--system-site-packages", home / "notebook")
     python = home / "notebook/bin/python"
-    output(python, "-m", "pip", "install", "-q", "uv", f"pyspark-client=={os.environ['SANDBOX_IMAGE'].split(':')[-1]}")
+    output(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "uv",
+        f"pyspark-client=={os.environ['SANDBOX_IMAGE'].split(':')[-1]}",
+    )
     return python
 
 
 def measure(rounds: int) -> list[Row]:
     seen: dict[str, list[float]] = defaultdict(list)
-    options = ["--image", os.environ["SANDBOX_PLAIN_IMAGE"], "--executors", "1", "--executor-memory-overhead", "1g"]
+    options = [
+        "--image",
+        os.environ["SANDBOX_PLAIN_IMAGE"],
+        "--executors",
+        "1",
+        "--executor-memory-overhead",
+        "1g",
+    ]
     with tempfile.TemporaryDirectory() as folder, new_namespace() as namespace:
         home = Path(folder)
         python, archive = make_notebook(home), home / "environment.tar.gz"

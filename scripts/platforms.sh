@@ -5,9 +5,9 @@
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
+export SPARK_ON_K8S_LIBRARIES=conda
 
 with_conda() (
-  export SPARK_ON_K8S_LIBRARIES=conda
   configure build/conda -DSOK_TESTS=ON -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O0 -DNDEBUG'
   cmake --build build/conda
   build/conda/unit-tests --gtest_brief=1
@@ -16,7 +16,6 @@ with_conda() (
 )
 
 for_macos() (
-  export SPARK_ON_K8S_LIBRARIES=conda
   configure build/conda -DSOK_TESTS=ON
   cmake --build build/conda --target sok_generated sok_driver
   conda_environment "$CACHE/zig" zig

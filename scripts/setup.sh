@@ -79,7 +79,7 @@ cross_options() { # KIT ARCHITECTURE
 
 # The executable of the wheel and the .deb. It sets PORTABLE to its path, and PORTABLE_KIT.
 build_portable() { # ARCHITECTURE
-  local architecture=$1 folder=build options
+  local architecture=$1 folder=build cross
   install_debian "${BUILD_PACKAGES[@]}"
   if is_foreign "$architecture"; then
     install_debian "g++-$(machine_of "$architecture" | tr _ -)-linux-gnu"
@@ -87,8 +87,8 @@ build_portable() { # ARCHITECTURE
   fi
   PORTABLE_KIT=$PWD/$folder/portable-kit PORTABLE=$folder/portable/spark-on-k8s
   packaging/portable-kit.sh "$PORTABLE_KIT" "$architecture"
-  mapfile -t options < <(cross_options "$PORTABLE_KIT" "$architecture")
-  configure "$folder" -DSOK_PORTABLE_KIT="$PORTABLE_KIT" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' "${options[@]}"
+  mapfile -t cross < <(cross_options "$PORTABLE_KIT" "$architecture")
+  configure "$folder" -DSOK_PORTABLE_KIT="$PORTABLE_KIT" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' "${cross[@]}"
   cmake --build "$folder" --target portable
   [[ -x $PORTABLE ]]
 }

@@ -1,4 +1,4 @@
-"""A session's Python on the server. The executable makes it; this module keeps what the session has wished for."""
+"""A session's Python on the server. The executable makes it; this keeps what the session has asked for."""
 
 from __future__ import annotations
 
@@ -53,7 +53,8 @@ class Environment:
     def install(self, pip: Sequence[str], requirements: Sequence[str]) -> None:
         if not self._storage.is_open:
             raise ConnectError(
-                "packages can be sent only through spark_on_k8s.session() or a tunnel of the SDK, to a server of this release"
+                "packages can be sent only through spark_on_k8s.session() or a tunnel of the SDK, "
+                "to a server of this release"
             )
         with self._lock:
             self._provide(self.wishes, {"pip": pip, "requirements": requirements})

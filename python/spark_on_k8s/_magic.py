@@ -53,7 +53,8 @@ class Rows:
 def _run_cell(line: str, cell: str) -> Rows | None:
     """%%sql [VARIABLE] [--limit N]
 
-    Runs the cell's statements in the active session, and shows the last one's rows. VARIABLE gets its DataFrame.
+    Runs the cell's statements in the active session, and shows the last one's rows.
+    VARIABLE gets its DataFrame.
     """
     shell = sys.modules["IPython"].get_ipython()
     usage_error = sys.modules["IPython.core.error"].UsageError

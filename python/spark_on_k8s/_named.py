@@ -122,7 +122,8 @@ def session(
     """Starts your server `name`, or attaches to it, and returns a SparkSession.
 
     Calling it again gives the same session for as long as that lives. Stopping the session, or leaving its
-    `with`, closes the tunnel and leaves the server. `stop(name)` frees that, and `down(name)` also forgets it.
+    `with`, closes the tunnel and leaves the server. `stop(name)` frees that, and `down(name)` also
+    forgets it.
 
     Args:
         name: Your name for the server, shared with the command line. The default is "spark-connect".
@@ -213,7 +214,10 @@ def stop(
     context: str | None = None,
     timeout: float | None = None,
 ) -> Deletion:
-    """Frees the CPU and memory of your server `name`. It keeps its options and disk, and `session(name)` resumes it."""
+    """Frees the CPU and memory of your server `name`.
+
+    It keeps its options and disk, and `session(name)` resumes it.
+    """
     return _end("stop", {"name": name, "timeout": timeout}, namespace, kubeconfig, context)
 
 

@@ -1,4 +1,4 @@
-"""Finds the user's own modules, and the code of each as the notebook runs it, which its file may no longer hold."""
+"""Finds the user's own modules, and their code as the notebook runs it, which a file may no longer hold."""
 
 from __future__ import annotations
 

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from pyspark.errors.exceptions.connect import SparkConnectGrpcException
-
 from pyspark.logger import PySparkLogger
 
 from spark_on_k8s._bridge import ask

@@ -56,11 +56,8 @@ class _Bar:
         # Spark sends no last count, and does not say here whether the query succeeded.
         words = f"ended after {seconds:.0f} s" if done else f"{completed} of {tasks} tasks, {seconds:.0f} s"
         if not in_notebook():
-            bar = (
-                ""
-                if done
-                else f"[{'#' * (_BAR_CHARACTERS * completed // max(tasks, 1)):{_BAR_CHARACTERS}}] {words} {self._page}"
-            )
+            filled = "#" * (_BAR_CHARACTERS * completed // max(tasks, 1))
+            bar = "" if done else f"[{filled:{_BAR_CHARACTERS}}] {words} {self._page}"
             print(f"\r\x1b[K\x1b[?7l{bar}\x1b[?7h", end="", file=sys.stderr, flush=True)
             return
         bar = (

@@ -28,8 +28,8 @@ class UdfOutput:
         # The query's own result or failure matters more.
         with contextlib.suppress(PySparkException, ConnectError):
             lines = self._spark.sql(
-                f"SELECT unix_micros(ts), logger, level, msg FROM python_worker_logs() WHERE unix_micros(ts) > {self._shown_until} "
-                f"ORDER BY ts LIMIT {_LINES_A_QUERY + 1}"
+                f"SELECT unix_micros(ts), logger, level, msg FROM python_worker_logs() "
+                f"WHERE unix_micros(ts) > {self._shown_until} ORDER BY ts LIMIT {_LINES_A_QUERY + 1}"
             ).collect()
             for self._shown_until, logger, level, message in lines[:_LINES_A_QUERY]:
                 prefix = "" if logger in ("stdout", "stderr") else f"{level}:{logger}:"
@@ -39,6 +39,6 @@ class UdfOutput:
                     "SELECT unix_micros(max(ts)) FROM python_worker_logs()"
                 ).collect()
                 print(
-                    f"(UDFs printed more than {_LINES_A_QUERY} lines; spark.tvf.python_worker_logs() has more)",
+                    f"(UDFs printed over {_LINES_A_QUERY} lines; spark.tvf.python_worker_logs() has more)",
                     file=sys.stderr,
                 )

@@ -107,7 +107,7 @@ def _plans_for_executors() -> bool:
 
 
 def _pass_on(own_source: str, finder: NotebookModules) -> None:
-    """The driver's workers pickle a data source's parts, or a batch's UDFs, for executors that never saw the original."""
+    """The driver's workers pickle a data source's parts, or a batch's UDFs, anew for the executors."""
     from pyspark.serializers import CloudPickleSerializer
 
     serializer: Any = CloudPickleSerializer

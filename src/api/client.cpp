@@ -177,15 +177,19 @@ Tunnel Client::up(const std::string& name, const ServerOptions& options, const C
 }
 
 void Client::stop(const std::string& name, const std::string& namespace_name, const Call& call) const {
-  api::operate(state_->cluster, call, [&](operations::Call& inner) { operations::stop(inner, {name, namespace_name}); });
+  api::operate(state_->cluster, call, [&](operations::Call& inner) {
+    operations::stop(inner, {name, namespace_name});
+  });
 }
 
 std::vector<Name> Client::names(const Call& call) const {
   return api::operate(state_->cluster, call, [&](operations::Call& inner) {
     std::vector<Name> names;
     for (const auto& each : operations::list_names(inner, "")) {
-      names.push_back({each.name, each.namespace_name, each.state, std::nullopt, each.disk ? each.disk->claim : ""});
-      if (const auto& counts = each.executors) names.back().executors = {counts->wanted, counts->running, counts->pending};
+      names.push_back(
+          {each.name, each.namespace_name, each.state, std::nullopt, each.disk ? each.disk->claim : ""});
+      if (const auto& counts = each.executors)
+        names.back().executors = {counts->wanted, counts->running, counts->pending};
     }
     return names;
   });

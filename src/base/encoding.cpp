@@ -78,7 +78,8 @@ std::string sha256_hex(std::string_view bytes) {
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
-  if (!platform::fill_with_entropy(bytes.data(), count)) fail(ErrorCode::operation, "the system gave no random bytes");
+  if (!platform::fill_with_entropy(bytes.data(), count))
+    fail(ErrorCode::operation, "the system gave no random bytes");
   return bytes;
 }
 

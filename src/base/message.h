@@ -16,7 +16,19 @@ struct OptionName {
 
 // Something that the user can do next.
 struct Action {
-  enum Verb : std::uint8_t { up, replace, attach, stop, down, force_down, detach, list, wait, logs, delete_by_id };
+  enum Verb : std::uint8_t {
+    up,
+    replace,
+    attach,
+    stop,
+    down,
+    force_down,
+    detach,
+    list,
+    wait,
+    logs,
+    delete_by_id
+  };
 
   Verb verb;
   std::string server = "NAME";  // a name, or an application ID

@@ -22,7 +22,8 @@ spark::Profile Request::profile() const {
 }
 
 operations::Description Request::description() const {
-  return {text("file"), plan::ServerOptions::from_keywords(member(fields_, "options"), text("source")), text("properties_file")};
+  return {text("file"), plan::ServerOptions::from_keywords(member(fields_, "options"), text("source")),
+          text("properties_file")};
 }
 
 operations::Client Request::client() const {
@@ -63,10 +64,15 @@ operations::PythonRequest Request::python() const {
   const auto list = [&](const char* key) { return texts_of(at(fields_, key)); };
   std::vector<python::Requirements> installs;
   for (const Json& each : at(fields_, "installs"))
-    installs.push_back({texts_of(at(each, "pip")), texts_of(at(each, "requirements")), {}, text_at(each, "occasion")});
-  if (const auto more = operations::named_packages(description().options); !more.empty()) installs.push_back(more);
-  return {storage(), text("program"), list("path"),
-          {text("version"), installs, list("needed"), list("imported"), flag("for_stream")}, list("known")};
+    installs.push_back(
+        {texts_of(at(each, "pip")), texts_of(at(each, "requirements")), {}, text_at(each, "occasion")});
+  if (const auto more = operations::named_packages(description().options); !more.empty())
+    installs.push_back(more);
+  return {storage(),
+          text("program"),
+          list("path"),
+          {text("version"), installs, list("needed"), list("imported"), flag("for_stream")},
+          list("known")};
 }
 
 operations::NotebookRead Request::notebook_read() const {

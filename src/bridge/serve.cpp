@@ -42,7 +42,8 @@ Json secret_text(const std::string& text) { return {{"$secret", text}}; }
 
 Json installs_json(const std::vector<python::Requirements>& installs) {
   Json list = Json::array();
-  for (const auto& each : installs) list.push_back({{"pip", each.specs}, {"requirements", each.files}, {"occasion", each.occasion}});
+  for (const auto& each : installs)
+    list.push_back({{"pip", each.specs}, {"requirements", each.files}, {"occasion", each.occasion}});
   return list;
 }
 
@@ -98,8 +99,9 @@ void serve_status(const Exchange& x) {
 }
 
 void serve_delete(const Exchange& x) {
-  x.answer({{"deletion",
-             output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}), x.channel.words())}});
+  x.answer(
+      {{"deletion", output::to_json(operations::remove(x.call, {x.request.server(), x.request.flag("wait")}),
+                                    x.channel.words())}});
 }
 
 void serve_list(const Exchange& x) {
@@ -165,7 +167,9 @@ void serve_finish_write(const Exchange& x) {
 void serve_python(const Exchange& x) {
   const operations::PythonRequest request = x.request.python();
   const operations::ProvidedPython provided = operations::provide_python(x.call, request);
-  x.answer({{"program", provided.program}, {"packages", provided.packages}, {"installs", installs_json(request.wishes.installs)}});
+  x.answer({{"program", provided.program},
+            {"packages", provided.packages},
+            {"installs", installs_json(request.wishes.installs)}});
 }
 
 void serve_locate(const Exchange& x) {
@@ -184,17 +188,23 @@ void serve_down(const Exchange& x) {
   x.answer({{"deletion", output::to_json(operation(x.call, x.request.down()), x.channel.words())}});
 }
 
-void serve_stop(const Exchange& x) { x.answer({{"deletion", output::to_json(operations::stop(x.call, x.request.down()), x.channel.words())}}); }
+void serve_stop(const Exchange& x) {
+  x.answer({{"deletion", output::to_json(operations::stop(x.call, x.request.down()), x.channel.words())}});
+}
 
 void serve_scale(const Exchange& x) {
-  operations::ScaleRequest request{operations::ServerWord{x.request.text("name"), x.request.namespace_name()}, x.request.description().options,
+  operations::ScaleRequest request{operations::ServerWord{x.request.text("name"), x.request.namespace_name()},
+                                   x.request.description().options,
                                    {.token_variable = x.request.text("token_env")}};
   if (x.request.has("server")) request.server = x.request.server();
   const operations::Size size = operations::scale(x.call, request);
-  x.answer({{"size", {{"min_executors", size.least}, {"max_executors", size.most}, {"message", size.text()}}}});
+  x.answer(
+      {{"size", {{"min_executors", size.least}, {"max_executors", size.most}, {"message", size.text()}}}});
 }
 
-void serve_names(const Exchange& x) { x.answer({{"items", output::to_json(operations::list_names(x.call, x.request.namespace_name()))}}); }
+void serve_names(const Exchange& x) {
+  x.answer({{"items", output::to_json(operations::list_names(x.call, x.request.namespace_name()))}});
+}
 
 void serve_history(const Exchange& x) {
   operations::History history(x.call, x.request.text("name"), x.request.namespace_name());
@@ -206,7 +216,8 @@ void serve_history(const Exchange& x) {
 
 void serve_split(const Exchange& x) {
   Strings statements;
-  for (const spark::Statement& statement : operations::read_script(x.request.text("script"))) statements.push_back(statement.text);
+  for (const spark::Statement& statement : operations::read_script(x.request.text("script")))
+    statements.push_back(statement.text);
   x.answer({{"statements", statements}});
 }
 
@@ -246,12 +257,12 @@ Handler handler_of(const std::string& operation) {
                                                            {"down", {serve_down, kShort}},
                                                            {"explain", {serve_explain, kShort}},
                                                            {"python", {serve_python, kShort}},
-{"stop", {serve_stop, kShort}},
-{"scale", {serve_scale, kShort}},
-{"names", {serve_names, kShort}},
-{"history", {serve_history, kShort}},
-{"split", {serve_split}},
-{"read", {serve_read, kShort}},
+                                                           {"stop", {serve_stop, kShort}},
+                                                           {"scale", {serve_scale, kShort}},
+                                                           {"names", {serve_names, kShort}},
+                                                           {"history", {serve_history, kShort}},
+                                                           {"split", {serve_split}},
+                                                           {"read", {serve_read, kShort}},
                                                            {"prepare_write", {serve_prepare_write, kShort}},
                                                            {"finish_write", {serve_finish_write, kShort}}};
   const auto found = kHandlers.find(operation);

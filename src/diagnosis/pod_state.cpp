@@ -44,7 +44,7 @@ bool is_on_lost_node(const Json& pod) {
 
 const char* name_of(Status status) {
   static constexpr std::array kNames = {"starting", "running", "terminated", "deleting",
-                                        "unknown",  "missing", "ready", "stopped"};
+                                        "unknown",  "missing", "ready",      "stopped"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
@@ -98,7 +98,8 @@ ExecutorCounts::ExecutorCounts(const Json& driver, const std::vector<Json>& exec
 }
 
 std::string ExecutorCounts::wanted_text() const {
-  return (wanted ? std::to_string(*wanted) : "?") + (most && most != wanted ? " to " + std::to_string(*most) : "");
+  return (wanted ? std::to_string(*wanted) : "?") +
+         (most && most != wanted ? " to " + std::to_string(*most) : "");
 }
 
 void ExecutorCounts::add(const Json& executor) {

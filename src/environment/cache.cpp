@@ -10,7 +10,8 @@ namespace fs = std::filesystem;
 
 Path open_cache() {
   const Path home = user_folder("XDG_CACHE_HOME", ".cache");
-  if (home.empty()) fail_usage("Python packages are cached under $XDG_CACHE_HOME or $HOME, and neither is set");
+  if (home.empty())
+    fail_usage("Python packages are cached under $XDG_CACHE_HOME or $HOME, and neither is set");
   Path folder = home / "python";
   make_private_folders(folder);
   std::error_code in_use;

@@ -45,9 +45,11 @@ std::string description_source();
 Installation read_description(std::string_view printed);
 
 // Asks a Python on this machine about the packages on `path`, or on its own, and which of them hold `files`.
-Installation describe(const std::string& program, const Strings& path, const Strings& files, const Context& context);
+Installation describe(const std::string& program, const Strings& path, const Strings& files,
+                      const Context& context);
 
 // Has it write a wheel for each path, with only the Distribution::metadata that `wheels` gives for it.
-void write_stand_ins(const std::string& program, const Json& wheels, const Path& folder, const Context& context);
+void write_stand_ins(const std::string& program, const Json& wheels, const Path& folder,
+                     const Context& context);
 
 }  // namespace sok::python

@@ -14,8 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 
 Path from_uv(const Installation& local, const Target& target, const Path& folder, const Context& context) {
-  const std::string build = fmt::format("cpython-{}-linux-{}-{}", target.python, target.machine, target.glibc == 0 ? "musl" : "gnu");
-  const Captured done = run_uv(local, {"python", "install", "--no-bin", "--install-dir", folder, build}, context);
+  const std::string build = fmt::format("cpython-{}-linux-{}-{}", target.python, target.machine,
+                                        target.glibc == 0 ? "musl" : "gnu");
+  const Captured done =
+      run_uv(local, {"python", "install", "--no-bin", "--install-dir", folder, build}, context);
   if (done.exit_code == 0) {
     for (const auto& entry : fs::directory_iterator(folder)) {
       if (!entry.is_symlink() && file_exists(entry.path() / "bin/python3")) return entry;
@@ -24,17 +26,19 @@ Path from_uv(const Installation& local, const Target& target, const Path& folder
   fail(ErrorCode::operation, "uv: {}", shorten(done.output, 600));
 }
 
-Path from_conda(const Installation& /*local*/, const Target& target, const Path& folder, const Context& context) {
+Path from_conda(const Installation& /*local*/, const Target& target, const Path& folder,
+                const Context& context) {
   std::string conda;
   for (const std::string& name : {environment("MAMBA_EXE"), std::string("micromamba"), std::string("mamba"),
                                   environment("CONDA_EXE"), std::string("conda")}) {
     if (conda.empty() && !name.empty()) conda = find_program(name);
   }
-  if (conda.empty()) fail(ErrorCode::operation, "conda-forge: none of micromamba, mamba and conda is on PATH");
+  if (conda.empty())
+    fail(ErrorCode::operation, "conda-forge: none of micromamba, mamba and conda is on PATH");
   if (target.glibc == 0) fail(ErrorCode::operation, "conda-forge: it has no Python for an image with musl");
   const Captured done = capture(
-      {.arguments = {conda, "create", "--yes", "--quiet", "--prefix", folder, "--override-channels", "--channel",
-                     "conda-forge", "python=" + target.python},
+      {.arguments = {conda, "create", "--yes", "--quiet", "--prefix", folder, "--override-channels",
+                     "--channel", "conda-forge", "python=" + target.python},
        .variables = {{"CONDA_SUBDIR", target.machine == "x86_64" ? "linux-64" : "linux-" + target.machine},
                      {"CONDA_OVERRIDE_GLIBC", fmt::format("2.{}", target.glibc)},
                      {"CONDA_REGISTER_ENVS", "false"},
@@ -43,7 +47,8 @@ Path from_conda(const Installation& /*local*/, const Target& target, const Path&
        .errors_as_output = true,
        .output_limit_mib = 16},
       context);
-  if (done.exit_code != 0) fail(ErrorCode::operation, "conda-forge: {}", shorten(redact(trim(done.output)), 600));
+  if (done.exit_code != 0)
+    fail(ErrorCode::operation, "conda-forge: {}", shorten(redact(trim(done.output)), 600));
   return folder;
 }
 
@@ -51,7 +56,8 @@ Path from_conda(const Installation& /*local*/, const Target& target, const Path&
 bool is_needed(const std::string& path) {
   if (path.starts_with("bin/")) return path.starts_with("bin/python3");
   if (!path.starts_with("lib/")) return path.starts_with("share/zoneinfo/") || path.starts_with("ssl/");
-  for (const char* part : {"__pycache__/", "/terminfo", "/idlelib/", "/ensurepip/", "/libtcl", "/libtk", "lib/tcl", "lib/tk", "/pkgconfig/", "/cmake/"}) {
+  for (const char* part : {"__pycache__/", "/terminfo", "/idlelib/", "/ensurepip/", "/libtcl", "/libtk",
+                           "lib/tcl", "lib/tk", "/pkgconfig/", "/cmake/"}) {
     if (contains(path, part)) return false;
   }
   return !path.ends_with(".a");
@@ -70,11 +76,13 @@ Contents interpreter_in(const Path& root) {
 
 std::string interpreter_layer(const Installation& local, const Target& target, const Context& context) {
   const Path note = cached(fmt::format("cpython-{}-{}", target.python, target.uv_platform()));
-  if (std::string key = file_exists(note) ? read_text(note, "the cache") : ""; !key.empty() && file_exists(layer_file(key)))
+  if (std::string key = file_exists(note) ? read_text(note, "the cache") : "";
+      !key.empty() && file_exists(layer_file(key)))
     return key;
   // A user of conda is known to reach its channel, and then gets the notebook's own build.
   std::vector<Message> failures;
-  for (const auto source : local.from_conda ? std::array{from_conda, from_uv} : std::array{from_uv, from_conda}) {
+  for (const auto source :
+       local.from_conda ? std::array{from_conda, from_uv} : std::array{from_uv, from_conda}) {
     const WorkFolder work;
     try {
       const Contents contents = interpreter_in(source(local, target, work.path() / "python", context));
@@ -87,7 +95,8 @@ std::string interpreter_layer(const Installation& local, const Target& target, c
       failures.push_back(error.message);
     }
   }
-  fail(ErrorCode::operation, "cannot fetch Python {} for Linux on {}. UV_PYTHON_INSTALL_MIRROR names a mirror of uv's builds.\n{}",
+  fail(ErrorCode::operation,
+       "cannot fetch Python {} for Linux on {}. UV_PYTHON_INSTALL_MIRROR names a mirror of uv's builds.\n{}",
        target.python, target.machine, joined(failures, "\n"));
 }
 

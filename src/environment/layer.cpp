@@ -49,14 +49,16 @@ class LayerWriter {
     for (std::size_t unflushed = 1; input.pos < input.size || (end == ZSTD_e_end && unflushed > 0);) {
       ZSTD_outBuffer output{buffer_.data(), buffer_.size(), 0};
       unflushed = ZSTD_compressStream2(state_.get(), &output, &input, end);
-      if (ZSTD_isError(unflushed) != 0) fail(ErrorCode::operation, "cannot compress: {}", ZSTD_getErrorName(unflushed));
+      if (ZSTD_isError(unflushed) != 0)
+        fail(ErrorCode::operation, "cannot compress: {}", ZSTD_getErrorName(unflushed));
       file_.write(buffer_.data(), static_cast<std::streamsize>(output.pos));
     }
   }
 
   void put_length(std::uint64_t length) {
     std::string bytes;
-    for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(length >> static_cast<unsigned>(shift));
+    for (int shift = 56; shift >= 0; shift -= 8)
+      bytes += static_cast<char>(length >> static_cast<unsigned>(shift));
     put(bytes);
   }
 
@@ -110,7 +112,9 @@ class LayerReader {
     return take_exactly(length);
   }
 
-  [[noreturn]] static void refuse() { fail(ErrorCode::operation, "a package's archive is damaged, or leads out of its folder"); }
+  [[noreturn]] static void refuse() {
+    fail(ErrorCode::operation, "a package's archive is damaged, or leads out of its folder");
+  }
 
  private:
   std::ifstream file_;
@@ -119,12 +123,15 @@ class LayerReader {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-bool stays_below(const Path& relative) { return relative.is_relative() && *relative.lexically_normal().begin() != ".."; }
+bool stays_below(const Path& relative) {
+  return relative.is_relative() && *relative.lexically_normal().begin() != "..";
+}
 
 // A line is PATH,HASH,SIZE, and the path is quoted if it has a comma.
 std::string path_in_record(std::string_view line) {
   for (int field = 0; field < 2; ++field) line = line.substr(0, line.rfind(','));
-  return line.starts_with('"') ? replace_all(line.substr(1, line.size() - 2), "\"\"", "\"") : std::string(line);
+  return line.starts_with('"') ? replace_all(line.substr(1, line.size() - 2), "\"\"", "\"")
+                               : std::string(line);
 }
 
 }  // namespace
@@ -132,7 +139,8 @@ std::string path_in_record(std::string_view line) {
 Contents contents_of(const Distribution& distribution) {
   const std::string own_folder = distribution.folder.filename().string() + "/";
   std::set<std::string> files;
-  for (const std::string& line : split(read_text(distribution.folder / "RECORD", "the list of files", 64 * kMiB), '\n')) {
+  for (const std::string& line :
+       split(read_text(distribution.folder / "RECORD", "the list of files", 64 * kMiB), '\n')) {
     const std::string path = path_in_record(line);
     const bool is_metadata = path.starts_with(own_folder);
     const bool is_private = is_metadata && (path.ends_with("/direct_url.json") || contains(path, "/uv_"));
@@ -148,7 +156,8 @@ std::string fingerprint(const Contents& contents) {
   Sha256 digest;
   for (const std::string& name : contents.files) {
     // An installer writes some of the metadata anew each time, and its folder's name has the version.
-    const auto entry = contains(name, ".dist-info/") ? std::nullopt : storage::LocalEntry::at(contents.root / name);
+    const auto entry =
+        contains(name, ".dist-info/") ? std::nullopt : storage::LocalEntry::at(contents.root / name);
     digest.add(fmt::format("{} {} {}\n", name, entry ? entry->size : 0, entry ? entry->modified_nanos : 0));
   }
   return digest.hex().substr(0, 32);
@@ -173,7 +182,8 @@ void pack(const std::vector<std::pair<std::string, Contents>>& layers, const Con
     }
   };
   std::vector<std::future<void>> workers;
-  while (workers.size() < std::min<std::size_t>(layers.size(), std::clamp(std::thread::hardware_concurrency(), 1U, 8U)))
+  while (workers.size() <
+         std::min<std::size_t>(layers.size(), std::clamp(std::thread::hardware_concurrency(), 1U, 8U)))
     workers.push_back(std::async(std::launch::async, work));
   for (auto& worker : workers) worker.get();
 }

@@ -25,7 +25,8 @@ Manifest Manifest::parse(const std::string& text) {
 std::string Manifest::text() const {
   std::string text;
   const auto add = [&](const std::string& machine, const char* kind, const Part& part) {
-    text += fmt::format("{} {} {} {} {}\n", machine, kind, part.layer.empty() ? "-" : part.layer, part.version, part.name);
+    text += fmt::format("{} {} {} {} {}\n", machine, kind, part.layer.empty() ? "-" : part.layer,
+                        part.version, part.name);
   };
   for (const auto& [machine, environment] : by_machine) {
     add(machine, "interpreter", environment.interpreter);

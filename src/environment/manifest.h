@@ -21,7 +21,8 @@ struct Environment {
   std::vector<Part> packages{};
 };
 
-// As text, each line is MACHINE KIND LAYER VERSION NAME. The kind is interpreter or package, and - is no layer.
+// As text, each line is MACHINE KIND LAYER VERSION NAME. The kind is interpreter or package, and - is no
+// layer.
 struct Manifest {
   std::map<std::string, Environment> by_machine;
 

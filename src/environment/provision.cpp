@@ -12,7 +12,8 @@ namespace {
 Strings holders_of(const Installation& notebook, const Strings& files) {
   Strings names;
   for (const Distribution& package : notebook.distributions) {
-    if (std::ranges::find_first_of(package.holds, files) != package.holds.end()) names.push_back(package.name);
+    if (std::ranges::find_first_of(package.holds, files) != package.holds.end())
+      names.push_back(package.name);
   }
   return names;
 }
@@ -29,8 +30,9 @@ Target target_for(const Pods& pods, const std::string& machine, const std::strin
   return {python, machine, static_cast<int>(parse_integer(split(pods.image.glibc, '.').back()).value_or(0))};
 }
 
-std::vector<Part> choose_packages(const Installation& notebook, const Pods& pods, const Target& target, const Wishes& wishes,
-                                  std::vector<Message>& setbacks, const Context& context) {
+std::vector<Part> choose_packages(const Installation& notebook, const Pods& pods, const Target& target,
+                                  const Wishes& wishes, std::vector<Message>& setbacks,
+                                  const Context& context) {
   Resolution resolution(notebook, pods.image, target, context);
   for (const Requirements& each : wishes.installs) resolution.add_by_user(each);
   // On the image's own Python, a plain UDF may work with nothing added.
@@ -60,18 +62,22 @@ std::vector<Part> choose_packages(const Installation& notebook, const Pods& pods
 
 Strings pyspark_needs(bool for_stream) {
   Strings names = {"numpy", "pandas", "pyarrow"};
-  if (for_stream) names.insert(names.end(), {"googleapis-common-protos", "grpcio", "grpcio-status", "zstandard"});
+  if (for_stream)
+    names.insert(names.end(), {"googleapis-common-protos", "grpcio", "grpcio-status", "zstandard"});
   return names;
 }
 
-Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes, const Context& context) {
-  Provision provision{.manifest = {}, .asked_for = holders_of(notebook, both(wishes.needed, wishes.imported))};
+Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes,
+                  const Context& context) {
+  Provision provision{.manifest = {},
+                      .asked_for = holders_of(notebook, both(wishes.needed, wishes.imported))};
   for (const std::string& machine : pods.machines) {
     const Target target = target_for(pods, machine, wishes.python);
     auto interpreter = std::async(std::launch::async, [&] {
       return pods.image.version == target.python ? "" : interpreter_layer(notebook, target, context);
     });
-    const std::vector<Part> packages = choose_packages(notebook, pods, target, wishes, provision.setbacks, context);
+    const std::vector<Part> packages =
+        choose_packages(notebook, pods, target, wishes, provision.setbacks, context);
     provision.manifest.by_machine[machine] = {{"python", target.python, interpreter.get()}, packages};
   }
   return provision;

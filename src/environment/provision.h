@@ -7,10 +7,10 @@ namespace sok::python {
 
 // What a session's UDFs are to have.
 struct Wishes {
-  std::string python;  // such as 3.12
+  std::string python;                    // such as 3.12
   std::vector<Requirements> installs{};  // a later one wins
-  Strings needed{};        // files of the notebook's modules, without which a UDF cannot even be loaded
-  Strings imported{};      // those of modules that its code may import
+  Strings needed{};    // files of the notebook's modules, without which a UDF cannot even be loaded
+  Strings imported{};  // those of modules that its code may import
   bool for_stream = false;
 };
 
@@ -21,7 +21,8 @@ struct Provision {
 };
 
 // Packs an environment for each of the pods' processors. What a UDF may do without is left out if it fails.
-Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes, const Context& context);
+Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes,
+                  const Context& context);
 
 // What PySpark's workers import. A stream's function on the driver is a Connect client itself.
 Strings pyspark_needs(bool for_stream);

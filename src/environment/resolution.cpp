@@ -25,7 +25,12 @@ bool can_be_copied(const Distribution& package, const Installation& notebook, co
 }
 
 std::set<std::string> words_in(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return !is_word({&c, 1}, "-"); }, ' ');
+  std::ranges::replace_if(
+      text,
+      [](char c) {
+        return !is_word({&c, 1}, "-");
+      },
+      ' ');
   const Strings words = split(text, ' ');
   return {words.begin(), words.end()};
 }
@@ -37,21 +42,26 @@ const Strings& packages_never_sent() {
   return kNames;
 }
 
-Resolution::Resolution(const Installation& notebook, const Installation& image, Target target, Context context)
+Resolution::Resolution(const Installation& notebook, const Installation& image, Target target,
+                       Context context)
     : notebook_(notebook), target_(std::move(target)), context_(std::move(context)) {
   for (const std::string& name : packages_never_sent())
-    candidates_.emplace(name, Candidate{.source = Candidate::spark, .distribution = {name, "4"}, .forced = true});
+    candidates_.emplace(name,
+                        Candidate{.source = Candidate::spark, .distribution = {name, "4"}, .forced = true});
   for (const Distribution& package : image.distributions) {
     // These come with any Python, so they are nobody's pins.
     const bool is_tool = package.name == "pip" || package.name == "setuptools" || package.name == "wheel";
-    if (image.version == target_.python && !is_tool) candidates_.emplace(package.name, Candidate{Candidate::image, package});
+    if (image.version == target_.python && !is_tool)
+      candidates_.emplace(package.name, Candidate{Candidate::image, package});
   }
   for (Distribution package : notebook.distributions) {
     if (notebook.version != target_.python) break;
     // Its code goes with each UDF, and what that imports is sent, not all that it declares.
     if (package.editable) package.needs.clear();
-    const bool copied = can_be_copied(package, notebook, target_) && (!package.by_conda || package.is_private);
-    const auto source = copied ? Candidate::notebook : (package.is_private ? Candidate::unusable : Candidate::index);
+    const bool copied =
+        can_be_copied(package, notebook, target_) && (!package.by_conda || package.is_private);
+    const auto source =
+        copied ? Candidate::notebook : (package.is_private ? Candidate::unusable : Candidate::index);
     candidates_.emplace(package.name, Candidate{source, package});
   }
 }
@@ -72,19 +82,26 @@ void Resolution::add(const Strings& names) {
 }
 
 void Resolution::choose(const Requirements& requirements, bool by_user) {
-  Json question = Json::array({by_user, requirements.occasion, target_.python, target_.uv_platform(), requirements.specs, requirements.files});
-  for (const auto& [name, each] : candidates_) question.push_back(Json::array({each.distribution.pin(), each.source, each.layer}));
+  Json question = Json::array({by_user, requirements.occasion, target_.python, target_.uv_platform(),
+                               requirements.specs, requirements.files});
+  for (const auto& [name, each] : candidates_)
+    question.push_back(Json::array({each.distribution.pin(), each.source, each.layer}));
   const Path note = cached(sha256_hex(dump(question)).substr(0, 32) + ".json");
   Json answer = try_parse_json(file_exists(note) ? read_text(note, "the cache", 64 * kMiB) : "");
-  const auto is_lost = [](const Json& each) { return each.contains("layer") && !file_exists(layer_file(text_at(each, "layer"))); };
+  const auto is_lost = [](const Json& each) {
+    return each.contains("layer") && !file_exists(layer_file(text_at(each, "layer")));
+  };
   if (!answer.is_array() || std::any_of(answer.begin(), answer.end(), is_lost)) {
     answer = install(requirements, by_user);
     replace_file(note, dump(answer));
   }
   for (const Json& each : answer) {
-    Distribution package{text_at(each, "name"), text_at(each, "version"), texts_of(at(each, "needs")), texts_of(at(each, "extras"))};
+    Distribution package{text_at(each, "name"), text_at(each, "version"), texts_of(at(each, "needs")),
+                         texts_of(at(each, "extras"))};
     package.is_private = at(each, "private") == true;
-    if (each.contains("layer")) candidates_.insert_or_assign(package.name, Candidate{Candidate::fetched, package, text_at(each, "layer")});
+    if (each.contains("layer"))
+      candidates_.insert_or_assign(package.name,
+                                   Candidate{Candidate::fetched, package, text_at(each, "layer")});
     Candidate& candidate = candidates_.at(package.name);
     if (candidate.source == Candidate::index) candidate.source = Candidate::notebook;  // it was on no index
     candidate.chosen = true;
@@ -102,11 +119,13 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
     if (!by_user) options.insert(options.end(), {"--only-binary", ":all:"});
     std::filesystem::remove_all(installed);
     done = run_uv_pip(notebook_, "install", requirements, target_, work.path(), options, context_);
-    if (done.exit_code != 0 && !give_way(done.output, by_user)) refuse(replace_all(done.output, work.path().string() + "/", ""));
+    if (done.exit_code != 0 && !give_way(done.output, by_user))
+      refuse(replace_all(done.output, work.path().string() + "/", ""));
   }
   Json answer = Json::array();
   std::vector<std::pair<std::string, Contents>> layers;
-  for (const Distribution& package : describe(notebook_.executable, {installed}, {}, context_).distributions) {
+  for (const Distribution& package :
+       describe(notebook_.executable, {installed}, {}, context_).distributions) {
     answer.push_back(package.metadata());
     if (!contains(package.url, fmt::format("{}/{}/", work.path().filename().string(), kStandIns))) {
       if (!by_user) check_same_code(package);
@@ -115,7 +134,8 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
       answer.back().update({{"layer", layers.back().first}, {"private", package.is_private}});
     } else if (candidates_.at(package.name).source == Candidate::unusable) {
       fail(ErrorCode::operation,
-           "{} is built for this machine and not for Linux on {}. It came from a path, a repository or a private "
+           "{} is built for this machine and not for Linux on {}. It came from a path, a repository or a "
+           "private "
            "source, so no index is asked for it; give a wheel for Linux with {pip}",
            package.name, target_.machine);
     }
@@ -132,17 +152,19 @@ Strings Resolution::describe_candidates(const Path& folder, bool by_user) const 
   std::filesystem::create_directories(folder / kStandIns);
   for (const auto& [name, each] : candidates_) {
     if (each.released && by_user) continue;
-    const Path wheel = folder / kStandIns / fmt::format("{}-{}-py3-none-any.whl", replace_all(name, "-", "_"), each.distribution.version);
+    const Path wheel =
+        folder / kStandIns /
+        fmt::format("{}-{}-py3-none-any.whl", replace_all(name, "-", "_"), each.distribution.version);
     if (each.source != Candidate::index) stand_ins[wheel.string()] = each.distribution.metadata();
-    (each.forced ? overrides : constraints) +=
-        each.source == Candidate::index
-            ? each.distribution.pin() + "\n"
-            : fmt::format("{} @ {}\n", name, uv_file(wheel));
+    (each.forced ? overrides : constraints) += each.source == Candidate::index
+                                                   ? each.distribution.pin() + "\n"
+                                                   : fmt::format("{} @ {}\n", name, uv_file(wheel));
   }
   write_stand_ins(notebook_.executable, stand_ins, folder, context_);
   replace_file(folder / "constraints.txt", constraints);
   replace_file(folder / "overrides.txt", overrides);
-  return {"--constraints", uv_file(folder / "constraints.txt"), "--overrides", uv_file(folder / "overrides.txt")};
+  return {"--constraints", uv_file(folder / "constraints.txt"), "--overrides",
+          uv_file(folder / "overrides.txt")};
 }
 
 // Changes how the packages that uv complains of are held. False if there is nothing left to try.
@@ -154,7 +176,8 @@ bool Resolution::give_way(const std::string& complaint, bool by_user) {
   for (auto& [name, each] : candidates_) {
     if (!named.contains(name) || each.source == Candidate::spark) continue;
     if (by_user) {
-      const bool may_go = each.source != Candidate::image && (has_own_source || !each.distribution.is_private);
+      const bool may_go =
+          each.source != Candidate::image && (has_own_source || !each.distribution.is_private);
       changed = (may_go && !std::exchange(each.released, true)) || changed;
     } else if (!std::exchange(each.forced, true)) {
       changed = true;  // the notebook runs with this version, whatever the metadata says
@@ -173,18 +196,24 @@ void Resolution::refuse(const std::string& complaint) const {
     const auto found = candidates_.find(word);
     if (found == candidates_.end() || found->second.released) continue;
     if (found->second.source == Candidate::image) pins.push_back(found->second.distribution.pin());
-    if (found->second.source != Candidate::image && found->second.distribution.is_private) own.push_back(word);
+    if (found->second.source != Candidate::image && found->second.distribution.is_private)
+      own.push_back(word);
   }
-  fail(ErrorCode::operation, "cannot install packages for Python {} on Linux ({}). uv says:\n{}{}{}", target_.python,
-       target_.machine, shorten(complaint, 3000),
-       pins.empty() ? "" : "\nThe image has " + join(pins, ", ") + ", and an image's packages are never replaced.",
-       own.empty() ? "" : "\nYour " + join(own, ", ") + " came from a path or a private source, so no index is asked for it.");
+  fail(ErrorCode::operation, "cannot install packages for Python {} on Linux ({}). uv says:\n{}{}{}",
+       target_.python, target_.machine, shorten(complaint, 3000),
+       pins.empty() ? ""
+                    : "\nThe image has " + join(pins, ", ") + ", and an image's packages are never replaced.",
+       own.empty() ? ""
+                   : "\nYour " + join(own, ", ") +
+                         " came from a path or a private source, so no index is asked for it.");
 }
 
 // pip keeps no record of a package's index, so a stranger's package could have the same name and version.
 void Resolution::check_same_code(const Distribution& fetched) const {
   const auto found = candidates_.find(fetched.name);
-  if (found == candidates_.end() || found->second.distribution.by_conda || !file_exists(found->second.distribution.folder / "RECORD")) return;
+  if (found == candidates_.end() || found->second.distribution.by_conda ||
+      !file_exists(found->second.distribution.folder / "RECORD"))
+    return;
   const Contents ours = contents_of(found->second.distribution);
   std::int64_t same_bytes = 0;
   std::int64_t all_bytes = 0;
@@ -197,7 +226,8 @@ void Resolution::check_same_code(const Distribution& fetched) const {
   }
   if (2 * same_bytes >= all_bytes) return;
   fail(ErrorCode::operation,
-       "the index's {} has other code than yours, so it was not sent. If yours came from a private index, name that "
+       "the index's {} has other code than yours, so it was not sent. If yours came from a private index, "
+       "name that "
        "one in pip's or uv's settings; to take this one all the same, give it with {pip}",
        fetched.pin());
 }

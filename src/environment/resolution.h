@@ -5,8 +5,9 @@
 
 namespace sok::python {
 
-// Chooses packages for a target, with uv. A package that the image has stays the image's. One that the notebook
-// has is copied from there if it can run on the target, so no index hears of it. The rest are fetched.
+// Chooses packages for a target, with uv. A package that the image has stays the image's. One that the
+// notebook has is copied from there if it can run on the target, so no index hears of it. The rest are
+// fetched.
 class Resolution {
  public:
   // `image` counts only if its Python is the target's.

@@ -61,7 +61,8 @@ std::optional<Manifest> fetch_latest(const storage::Transfer& transfer) {
   std::erase_if(entries, [](const storage::Entry& entry) { return entry.is_folder; });
   if (entries.empty()) return std::nullopt;
   const WorkFolder work;
-  fetch_file(transfer, "python:/environments/" + std::ranges::max(entries, {}, &storage::Entry::modified_millis).name,
+  fetch_file(transfer,
+             "python:/environments/" + std::ranges::max(entries, {}, &storage::Entry::modified_millis).name,
              work.path() / "manifest");
   Manifest manifest = Manifest::parse(read_text(work.path() / "manifest", "the server's list of packages"));
   // Under a name of its own, so that what a server says never stands in for this machine's packages.

@@ -6,16 +6,20 @@
 
 namespace sok::python {
 
-std::string uv_file(const Path& path) { return "file://" + replace_all(percent_encode(path.string()), "%2F", "/"); }
+std::string uv_file(const Path& path) {
+  return "file://" + replace_all(percent_encode(path.string()), "%2F", "/");
+}
 
 Captured run_uv(const Installation& local, Strings arguments, const Context& context) {
   const std::string uv = find_program("uv", local.script_folders);
-  if (uv.empty()) fail(ErrorCode::operation, "uv is not installed; to add it: {} -m pip install uv", local.executable);
+  if (uv.empty())
+    fail(ErrorCode::operation, "uv is not installed; to add it: {} -m pip install uv", local.executable);
   arguments.insert(arguments.begin(), {uv, "--quiet", "--color", "never"});
   Program program{.arguments = arguments, .errors_as_output = true, .output_limit_mib = 16};
   program.variables = {{"UV_NO_WRAP", "1"}, {"UV_COMPILE_BYTECODE", std::nullopt}};
   // As pip does, it trusts what a company has added to the system's certificates.
-  if (environment("UV_NATIVE_TLS").empty() && environment("UV_SYSTEM_CERTS").empty()) program.variables["UV_SYSTEM_CERTS"] = "1";
+  if (environment("UV_NATIVE_TLS").empty() && environment("UV_SYSTEM_CERTS").empty())
+    program.variables["UV_SYSTEM_CERTS"] = "1";
   program.variables.insert(local.uv_variables.begin(), local.uv_variables.end());
   Captured done = capture(program, context);
   done.output = redact(trim(done.output));
@@ -24,11 +28,19 @@ Captured run_uv(const Installation& local, Strings arguments, const Context& con
 
 Captured run_uv_pip(const Installation& local, const std::string& command, const Requirements& requirements,
                     const Target& target, const Path& folder, const Strings& more, const Context& context) {
-  Strings arguments = {"pip", command, "--python", local.executable, "--python-version", target.python,
-                       "--python-platform", target.uv_platform()};
+  Strings arguments = {"pip",
+                       command,
+                       "--python",
+                       local.executable,
+                       "--python-version",
+                       target.python,
+                       "--python-platform",
+                       target.uv_platform()};
   arguments.insert(arguments.end(), more.begin(), more.end());
-  if (!requirements.only_from.empty()) arguments.insert(arguments.end(), {"--find-links", requirements.only_from});
-  if (!requirements.only_from.empty() || local.uv_variables.contains("no-index")) arguments.emplace_back("--no-index");
+  if (!requirements.only_from.empty())
+    arguments.insert(arguments.end(), {"--find-links", requirements.only_from});
+  if (!requirements.only_from.empty() || local.uv_variables.contains("no-index"))
+    arguments.emplace_back("--no-index");
   Strings files = requirements.files;
   if (!requirements.specs.empty()) {
     files.push_back(folder / "packages.txt");

@@ -10,7 +10,7 @@ namespace sok::python {
 struct Requirements {
   Strings specs{};
   Strings files{};
-  Path only_from{};  // a folder of wheels, in place of any index
+  Path only_from{};        // a folder of wheels, in place of any index
   std::string occasion{};  // within one, ranges keep their versions and files are read once
 
   [[nodiscard]] bool empty() const { return specs.empty() && files.empty(); }

@@ -68,7 +68,8 @@ Strings write_build_context(const Recipe& recipe, const Path& folder, const Cont
 
   Draft draft;
   for (const python::Part& part : packages.bundled) draft.unpack(part, folder / kBundledFolder, context);
-  if (!packages.interpreter.layer.empty()) draft.unpack(packages.interpreter, folder / kInterpreterFolder, context);
+  if (!packages.interpreter.layer.empty())
+    draft.unpack(packages.interpreter, folder / kInterpreterFolder, context);
   for (const auto& [name, content] : files) draft.write(folder / name, content);
   draft.keep();
   return names;

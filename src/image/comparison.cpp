@@ -36,7 +36,9 @@ Check check_python(const Survey& survey, const Client& client) {
   }
   if (minor_release(check.local) == minor_release(check.executor)) return check;
   if (client.follows) {
-    return judged(check, Verdict::ok, "", "UDFs get Python {0} and your own versions of packages; for the image's, build it with --python-version {0}",
+    return judged(check, Verdict::ok, "",
+                  "UDFs get Python {0} and your own versions of packages; for the image's, build it with "
+                  "--python-version {0}",
                   minor_release(check.local));
   }
   return judged(check, Verdict::problem, "python_skew",
@@ -47,8 +49,10 @@ Check check_python(const Survey& survey, const Client& client) {
 
 Check check_package(const InstalledPackage& package, const Survey& survey, const Client& client) {
   const std::string pin = package.name + package.wanted;
-  Check check{package.name, package.version, package.wanted.substr(package.wanted.starts_with("==") ? 2 : 0), value_or_empty(client.packages, package.key)};
-  const bool unused = client.follows && minor_release(client.python_version) != minor_release(survey.python_version);
+  Check check{package.name, package.version, package.wanted.substr(package.wanted.starts_with("==") ? 2 : 0),
+              value_or_empty(client.packages, package.key)};
+  const bool unused =
+      client.follows && minor_release(client.python_version) != minor_release(survey.python_version);
   const std::string minimum = value_or_empty(pyspark_minimums(survey.spark_version), package.key);
   if (!package.applies)
     return judged(check, Verdict::skipped, "marker_false", "{} is only for {}", pin, package.marker);
@@ -79,10 +83,11 @@ Check check_package(const InstalledPackage& package, const Survey& survey, const
                   minor_release(survey.spark_version), package.name, minimum);
   }
   if (!unmet.empty()) {
-    return judged(check, Verdict::warning, "dependency_unmet", "{} needs what the image lacks: {}", package.name,
-                  unmet);
+    return judged(check, Verdict::warning, "dependency_unmet", "{} needs what the image lacks: {}",
+                  package.name, unmet);
   }
-  if (!unused && !check.local.empty() && split(check.local, '+').front() != split(package.version, '+').front()) {
+  if (!unused && !check.local.empty() &&
+      split(check.local, '+').front() != split(package.version, '+').front()) {
     return judged(check, Verdict::warning, "package_skew",
                   "{} is {} here and {} on the executor, so objects that a UDF takes along may not load",
                   package.name, check.local, package.version);

@@ -23,8 +23,10 @@ std::string pin_of(const toml::table& package, bool with_hashes) {
   if (wheels == nullptr || wheels->empty()) return "";
   std::string pin = fmt::format("{}=={}", package["name"].value_or(""), package["version"].value_or(""));
   for (const toml::node& wheel : *wheels) {
-    if (!std::string_view(wheel.at_path("url").value_or("")).starts_with("https://files.pythonhosted.org/")) return "";
-    if (with_hashes) pin += fmt::format(" \\\n    --hash=sha256:{}", wheel.at_path("hashes.sha256").value_or(""));
+    if (!std::string_view(wheel.at_path("url").value_or("")).starts_with("https://files.pythonhosted.org/"))
+      return "";
+    if (with_hashes)
+      pin += fmt::format(" \\\n    --hash=sha256:{}", wheel.at_path("hashes.sha256").value_or(""));
   }
   return pin;
 }
@@ -33,8 +35,9 @@ std::string pin_of(const toml::table& package, bool with_hashes) {
 
 Packages default_packages() { return {split(trim(assets().at("requirements-ml.txt")), '\n')}; }
 
-Packages resolve_packages(const python::Installation& local, python::Requirements requirements, const python::Target& target,
-                          const std::string& spark_version, const Context& context) {
+Packages resolve_packages(const python::Installation& local, python::Requirements requirements,
+                          const python::Target& target, const std::string& spark_version,
+                          const Context& context) {
   const bool with_hashes = std::ranges::any_of(requirements.files, [](const Path& file) {
     std::ifstream text(file);
     return contains(std::string(std::istreambuf_iterator<char>(text), {}), "--hash");
@@ -43,16 +46,19 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
     requirements.specs.push_back(name);
   const python::WorkFolder work;
   Strings minimums;
-  for (const auto& [name, version] : pyspark_minimums(spark_version)) minimums.push_back(fmt::format("{}>={}", name, version));
+  for (const auto& [name, version] : pyspark_minimums(spark_version))
+    minimums.push_back(fmt::format("{}>={}", name, version));
   replace_file(work.path() / "minimums.txt", join(minimums, "\n"));
   replace_file(work.path() / "left-out.txt", join(python::packages_never_sent(), "\n"));
   const auto run = [&](const char* command, Strings options) {
-    options.insert(options.end(), {"--constraints", python::uv_file(work.path() / "minimums.txt"), "--excludes",
-                                   python::uv_file(work.path() / "left-out.txt")});
-    const Captured done = python::run_uv_pip(local, command, requirements, target, work.path(), options, context);
+    options.insert(options.end(), {"--constraints", python::uv_file(work.path() / "minimums.txt"),
+                                   "--excludes", python::uv_file(work.path() / "left-out.txt")});
+    const Captured done =
+        python::run_uv_pip(local, command, requirements, target, work.path(), options, context);
     if (done.exit_code == 0) return;
-    fail_usage("cannot install these packages for Python {} on Linux ({}), where PySpark needs {}. uv says:\n{}", target.python,
-               target.machine, join(minimums, ", "), shorten(done.output, 3000));
+    fail_usage(
+        "cannot install these packages for Python {} on Linux ({}), where PySpark needs {}. uv says:\n{}",
+        target.python, target.machine, join(minimums, ", "), shorten(done.output, 3000));
   };
 
   const Path lock = work.path() / "pylock.toml";
@@ -61,17 +67,21 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
   std::set<std::string> to_bundle;
   const toml::table locked = toml::parse_file(lock.string());
   for (std::size_t i = 0; const toml::table* package = locked["packages"][i].as_table(); ++i) {
-    if (const std::string pin = pin_of(*package, with_hashes); !pin.empty()) packages.pins.push_back(pin);
-    else to_bundle.insert((*package)["name"].value_or(""));
+    if (const std::string pin = pin_of(*package, with_hashes); !pin.empty())
+      packages.pins.push_back(pin);
+    else
+      to_bundle.insert((*package)["name"].value_or(""));
   }
   if (to_bundle.empty() && !with_hashes) return packages;
 
   run("install", {"--target", work.path() / "installed", "--no-editable"});  // which also checks the hashes
   std::vector<std::pair<std::string, python::Contents>> layers;
-  for (const auto& package : python::describe(local.executable, {work.path() / "installed"}, {}, context).distributions) {
+  for (const auto& package :
+       python::describe(local.executable, {work.path() / "installed"}, {}, context).distributions) {
     if (!to_bundle.contains(package.name)) continue;
     const python::Contents contents = python::contents_of(package);
-    packages.bundled.push_back({package.name, package.version, layers.emplace_back(fingerprint(contents), contents).first});
+    packages.bundled.push_back(
+        {package.name, package.version, layers.emplace_back(fingerprint(contents), contents).first});
   }
   python::pack(layers, context);
   return packages;

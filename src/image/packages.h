@@ -18,7 +18,8 @@ struct Packages {
 Packages default_packages();
 
 // Has uv choose. Unless the packages come from one folder alone, it adds what PySpark needs.
-Packages resolve_packages(const python::Installation& local, python::Requirements requirements, const python::Target& target,
-                          const std::string& spark_version, const Context& context);
+Packages resolve_packages(const python::Installation& local, python::Requirements requirements,
+                          const python::Target& target, const std::string& spark_version,
+                          const Context& context);
 
 }  // namespace sok::image

@@ -36,8 +36,9 @@ std::string package_steps(const Packages& packages) {
         kPackagesHome, kRequirementsName);
   }
   if (!packages.bundled.empty()) {
-    text += fmt::format("# These did not come from PyPI, so it is not asked for them.\nCOPY {1} {0}/python\nCOPY {2} {0}/\n",
-                        kPackagesHome, kBundledFolder, kBundledListName);
+    text += fmt::format(
+        "# These did not come from PyPI, so it is not asked for them.\nCOPY {1} {0}/python\nCOPY {2} {0}/\n",
+        kPackagesHome, kBundledFolder, kBundledListName);
   }
   return text + fmt::format(
                     "# Python workers inherit this, on the driver and on executors.\n"
@@ -56,10 +57,12 @@ std::string fast_start_steps() {
 }
 
 std::string dockerfile(const Recipe& recipe) {
-  std::string text = fmt::format("ARG SPARK_IMAGE={}\n\nFROM ${{SPARK_IMAGE}}\nUSER root\n", recipe.spark_image);
+  std::string text =
+      fmt::format("ARG SPARK_IMAGE={}\n\nFROM ${{SPARK_IMAGE}}\nUSER root\n", recipe.spark_image);
   if (!recipe.packages.interpreter.layer.empty()) text += interpreter_steps();
   if (has_packages(recipe)) text += package_steps(recipe.packages);
-  if (recipe.gpu_script) text += fmt::format("COPY {1} {0}/\nRUN chmod a+rx {0}/{1}\n", kPackagesHome, kGpuScriptName);
+  if (recipe.gpu_script)
+    text += fmt::format("COPY {1} {0}/\nRUN chmod a+rx {0}/{1}\n", kPackagesHome, kGpuScriptName);
   return text + (recipe.fast_start ? fast_start_steps() : "") + "USER spark\n";
 }
 
@@ -75,7 +78,8 @@ Strings Recipe::all_pins() const {
 StringMap recipe_files(const Recipe& recipe) {
   StringMap files = {{"Dockerfile", dockerfile(recipe)}};
   if (!recipe.packages.pins.empty()) files[kRequirementsName] = join(recipe.packages.pins, "\n") + "\n";
-  for (const python::Part& part : recipe.packages.bundled) files[kBundledListName] += part.name + "==" + part.version + "\n";
+  for (const python::Part& part : recipe.packages.bundled)
+    files[kBundledListName] += part.name + "==" + part.version + "\n";
   if (recipe.gpu_script) files[kGpuScriptName] = driver::gpu_discovery_script();
   for (const auto& [path, content] : assets()) {
     if (recipe.fast_start && path.starts_with(kFastStartFolder)) files[path] = content;

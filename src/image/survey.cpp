@@ -61,16 +61,20 @@ void read_lines(const Path& file, std::set<Path>& seen, Strings& lines) {
   }
 }
 
-void survey_packages(spark::Session& session, const Strings& lines, bool pinned, Survey& survey, const Context& context) {
+void survey_packages(spark::Session& session, const Strings& lines, bool pinned, Survey& survey,
+                     const Context& context) {
   for (std::size_t next = 0; next < lines.size();) {
     Json batch = Json::array();
-    for (std::size_t bytes = 0; next < lines.size() && bytes < kQuestionBytes; bytes += dump(batch.back()).size())
+    for (std::size_t bytes = 0; next < lines.size() && bytes < kQuestionBytes;
+         bytes += dump(batch.back()).size())
       batch.push_back(lines[next++].substr(0, 4096));
-    for (const Json& found : ask_executor(session, Json::array({"packages", batch, pyspark_minimums(survey.spark_version)}), context)) {
-      survey.packages.push_back({text_at(found, "name"), text_at(found, "key"), text_at(found, "wanted"), pinned,
-                                 at(found, "satisfied") != false, at(found, "too_old") == true, text_at(found, "marker"),
-                                 at(found, "applies") != false, text_at(found, "marker_error"), text_at(found, "version"),
-                                 texts_of(at(found, "modules")), text_at(found, "import_error"), texts_of(at(found, "unmet"))});
+    for (const Json& found : ask_executor(
+             session, Json::array({"packages", batch, pyspark_minimums(survey.spark_version)}), context)) {
+      survey.packages.push_back(
+          {text_at(found, "name"), text_at(found, "key"), text_at(found, "wanted"), pinned,
+           at(found, "satisfied") != false, at(found, "too_old") == true, text_at(found, "marker"),
+           at(found, "applies") != false, text_at(found, "marker_error"), text_at(found, "version"),
+           texts_of(at(found, "modules")), text_at(found, "import_error"), texts_of(at(found, "unmet"))});
     }
   }
 }
@@ -86,14 +90,18 @@ std::string executor_java_version(spark::Session& session, const Context& contex
 
 }  // namespace
 
-Survey survey_executor(spark::Session& session, const Path& given,
-                       const Context& context) {
+Survey survey_executor(spark::Session& session, const Path& given, const Context& context) {
   Survey survey;
   survey.spark_version = session.spark_version(context);
   survey.java_version = executor_java_version(session, context);
   const Path own_file = Path(kPackagesHome) / kRequirementsName;
   const std::string discovery = session.setting("spark.executor.resource.gpu.discoveryScript", context);
-  const Json runtime = ask_executor(session, Json::array({"runtime", Json::array({own_file.string(), (Path(kPackagesHome) / kBundledListName).string()}), discovery}), context);
+  const Json runtime = ask_executor(
+      session,
+      Json::array({"runtime",
+                   Json::array({own_file.string(), (Path(kPackagesHome) / kBundledListName).string()}),
+                   discovery}),
+      context);
   survey.python_version = text_at(runtime, "python");
   if (at(runtime, "fast_start").is_boolean()) survey.fast_start = at(runtime, "fast_start").get<bool>();
   survey.gpus = {parse_integer(session.setting("spark.executor.resource.gpu.amount", context)).value_or(0),

@@ -9,8 +9,8 @@ namespace sok::image {
 // What an executor has for one line of a requirements file.
 struct InstalledPackage {
   std::string name;
-  std::string key{};     // the name as pip compares it
-  std::string wanted{};  // such as ==1.2; empty for any version
+  std::string key{};      // the name as pip compares it
+  std::string wanted{};   // such as ==1.2; empty for any version
   bool is_pinned = true;  // false for a package that only PySpark asks for
   bool satisfied = true;
   bool too_old = false;  // for PySpark
@@ -52,8 +52,7 @@ struct Client {
 };
 
 // Runs tasks on one executor. Without `given` pins, it takes those that the image was built from.
-Survey survey_executor(spark::Session& session, const Path& given,
-                       const Context& context);
+Survey survey_executor(spark::Session& session, const Path& given, const Context& context);
 
 // The versions that a local Python has of the surveyed packages.
 StringMap local_versions(const std::string& python, const Survey& survey, const Context& context);

@@ -81,7 +81,9 @@ class Relay {
       upstream_ended_ = !result;
       count = result.value_or(0);
     }
-    if (!frames_.read({scratch_.data(), filled}, [&](std::string_view piece, bool starts) { take(piece, starts); })) upstream_ended_ = true;
+    if (!frames_.read({scratch_.data(), filled},
+                      [&](std::string_view piece, bool starts) { take(piece, starts); }))
+      upstream_ended_ = true;
     // A connection earns a larger buffer by filling this one, so the many quiet ones stay small.
     if (filled == scratch_.size()) scratch_.resize(std::min(2 * filled, kMaxChunkBytes));
     return filled;
@@ -103,7 +105,8 @@ class Relay {
       local_ended_ = count == 0 || (count < 0 && !would_block());
       // An empty message resets the kubelet's idle timer, which a ping does not.
       if (count > 0 || Clock::now() - last_sent_ >= kKeepAliveInterval) {
-        append_binary_message(to_upstream_.bytes, {scratch_.data(), count > 0 ? static_cast<std::size_t>(count) + 1 : 0});
+        append_binary_message(to_upstream_.bytes,
+                              {scratch_.data(), count > 0 ? static_cast<std::size_t>(count) + 1 : 0});
         last_sent_ = Clock::now();
       }
       to_upstream_.bytes += frames_.take_pong();

@@ -32,12 +32,15 @@ std::string Call::choose_namespace(const std::string& given) {
   return subject.namespace_name = name;
 }
 
-server::NameStore Call::choose_name(const std::string& name, const std::string& given_namespace, const std::string& usual_namespace) {
+server::NameStore Call::choose_name(const std::string& name, const std::string& given_namespace,
+                                    const std::string& usual_namespace) {
   std::string space = choose_namespace(given_namespace);
   if (given_namespace.empty()) {
     const server::NameStore here(api().config(), space, name);
     subject.name = name;
-    if (!here.has_anything()) space = server::NameStore(api().config(), usual_namespace.empty() ? space : usual_namespace, name).home_namespace();
+    if (!here.has_anything())
+      space = server::NameStore(api().config(), usual_namespace.empty() ? space : usual_namespace, name)
+                  .home_namespace();
   }
   server::NameStore store(api().config(), choose_namespace(space), name);
   subject.name = name;

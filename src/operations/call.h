@@ -21,7 +21,9 @@ class Cluster {
   // After the first call, any thread may use it.
   kube::Api& api();
   // It reads no credentials.
-  [[nodiscard]] std::string context_name() const { return api_ ? api_->config().context_name : kube::chosen_context(selection_); }
+  [[nodiscard]] std::string context_name() const {
+    return api_ ? api_->config().context_name : kube::chosen_context(selection_);
+  }
   // Empty until the kubeconfig has been read.
   [[nodiscard]] std::string known_namespace() const { return api_ ? api_->config().namespace_name : ""; }
 
@@ -64,7 +66,8 @@ struct Call {
   std::string choose_namespace(const std::string& given);
   // The files of one of the user's names. With no namespace, it is looked for in all, and a new one goes in
   // `usual_namespace` or the context's.
-  server::NameStore choose_name(const std::string& name, const std::string& given_namespace, const std::string& usual_namespace = "");
+  server::NameStore choose_name(const std::string& name, const std::string& given_namespace,
+                                const std::string& usual_namespace = "");
   // Logs in, then starts the clock.
   Context begin(Millis usual_timeout);
   [[nodiscard]] Context timed(Millis usual_timeout) const;

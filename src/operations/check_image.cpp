@@ -3,7 +3,8 @@
 namespace sok::operations {
 
 ImageReport check_image(Call& call, const ImageCheckRequest& request) {
-  if (!request.requirements.empty()) read_text(request.requirements, "the requirements file", 4 * kMiB);  // before any wait
+  if (!request.requirements.empty())
+    read_text(request.requirements, "the requirements file", 4 * kMiB);  // before any wait
   const server::Identity identity = locate(call, request.server);
   const Context context = call.begin(5min);
   const auto asking = request.client.describe(context);

@@ -50,7 +50,9 @@ server::LinkOptions Route::listen(const server::NameStore* name) const {
 
 Connection reach(Call& call, const server::Identity& identity, server::LinkOptions options,
                  server::Proof proof, const Context& context, const Strings& jars) {
-  if (call.subject.stopped) fail(ErrorCode::not_found, "{} is stopped; {} resumes it", call.subject.name, Action{Action::up, call.subject.name});
+  if (call.subject.stopped)
+    fail(ErrorCode::not_found, "{} is stopped; {} resumes it", call.subject.name,
+         Action{Action::up, call.subject.name});
   const server::Inspection inspection = server::inspect_whole(call.api(), identity, context);
   auto link = std::make_unique<server::Link>(call.api(), identity, inspection.driver(), std::move(options),
                                              call.progress);
@@ -83,7 +85,9 @@ Connection connect(Call& call, const ConnectRequest& request, Millis usual_timeo
   const auto client = request.client.describe(context);
   Connection connection = reach(call, identity, std::move(options), request.proof, context);
   connection.client = client.get();
-  server::warn_of_mismatches(connection.client, connection.readiness.runtime, request.profile ? server::Reach::users_own : server::Reach::our_tunnel, call.progress);
+  server::warn_of_mismatches(connection.client, connection.readiness.runtime,
+                             request.profile ? server::Reach::users_own : server::Reach::our_tunnel,
+                             call.progress);
   return connection;
 }
 

@@ -49,7 +49,8 @@ plan::ServerOptions Description::read(server::Progress& progress) const {
   if (properties.empty()) return merged;
   const plan::Properties read = plan::read_properties(properties);
   if (!read.left_out.empty())
-    progress.note(phrase("These keys of {} cannot apply here, and are left out: {}", properties.string(), join(read.left_out, ", ")));
+    progress.note(phrase("These keys of {} cannot apply here, and are left out: {}", properties.string(),
+                         join(read.left_out, ", ")));
   return merged.over(read.options);
 }
 
@@ -59,7 +60,8 @@ plan::ServerOptions with_user_defaults(Call& call, const plan::ServerOptions& op
     if (!named) defaults.options.erase(key);
   }
   plan::ServerOptions merged = options.over(defaults.options);
-  if (merged.to_json() != options.to_json()) call.progress.note(phrase("Using your defaults from {}.", defaults.file.string()));
+  if (merged.to_json() != options.to_json())
+    call.progress.note(phrase("Using your defaults from {}.", defaults.file.string()));
   return merged;
 }
 
@@ -71,7 +73,8 @@ plan::ServerOptions validate(const Description& description) {
 }
 
 plan::ServerConfig preview(Call& call, const Description& description) {
-  plan::ServerOptions options = validate({.options = with_user_defaults(call, description.read(call.progress), true)});
+  plan::ServerOptions options =
+      validate({.options = with_user_defaults(call, description.read(call.progress), true)});
   if (options.text("namespace").empty())
     options.set("namespace", kube::default_namespace(call.cluster.selection()));
   plan::ServerConfig config = options.resolve();
@@ -81,7 +84,8 @@ plan::ServerConfig preview(Call& call, const Description& description) {
 }
 
 Created create(Call& call, const CreateRequest& request) {
-  plan::ServerConfig config = validate({.options = with_user_defaults(call, request.server.read(call.progress), false)}).resolve();
+  plan::ServerConfig config =
+      validate({.options = with_user_defaults(call, request.server.read(call.progress), false)}).resolve();
   if (config.disk)
     fail_usage("{disk} needs a name to keep the disk under; use {}, or give {disk-claim}",
                Action{Action::up});

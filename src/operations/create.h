@@ -15,7 +15,8 @@ struct Description {
   [[nodiscard]] plan::ServerOptions read(server::Progress& progress) const;
 };
 
-// Puts the user's defaults.yaml below `options`, and says so. A server without a name takes none that need one.
+// Puts the user's defaults.yaml below `options`, and says so. A server without a name takes none that need
+// one.
 plan::ServerOptions with_user_defaults(Call& call, const plan::ServerOptions& options, bool named);
 
 // Checks a description as far as that needs no cluster, and gives what it sets.

@@ -120,12 +120,16 @@ std::int64_t parse_transfer_limit(const std::string& text) {
 }
 
 storage::Access storage_access(Call& call, const Connection& connection) {
-  const std::string secret = spark::Session(connection.link->target()).setting(plan::kStorageSecretSetting, call.timed(60s));
+  const std::string secret =
+      spark::Session(connection.link->target()).setting(plan::kStorageSecretSetting, call.timed(60s));
   if (secret.empty()) {
-    fail(ErrorCode::operation, "this server is from an earlier release or lacks the extension, so it cannot do this; {} starts one that can",
+    fail(ErrorCode::operation,
+         "this server is from an earlier release or lacks the extension, so it cannot do this; {} starts one "
+         "that can",
          Action{Action::replace});
   }
-  return {connection.link->storage_address(), secret, [&call, &connection] { check_still_there(call, connection); }};
+  return {connection.link->storage_address(), secret,
+          [&call, &connection] { check_still_there(call, connection); }};
 }
 
 storage::Transfer open_transfer(Call& call, const storage::Access& access, const char* verb) {

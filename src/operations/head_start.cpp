@@ -29,7 +29,8 @@ void place_stand_ins(kube::Api& api, const plan::ServerConfig& config, const ser
 
 }  // namespace
 
-std::jthread give_executors_a_head_start(Call& call, const plan::ServerConfig& config, const server::Driver& driver) {
+std::jthread give_executors_a_head_start(Call& call, const plan::ServerConfig& config,
+                                         const server::Driver& driver) {
   return std::jthread([&api = call.api(), config, driver](const std::stop_token& stop) {
     std::vector<Json> made;
     try {
@@ -44,7 +45,8 @@ std::jthread give_executors_a_head_start(Call& call, const plan::ServerConfig& c
     }
     try {
       const Context brief = Context().within(1s);
-      for (const Json& pod : made) api.remove(kube::pods(driver.namespace_name), kube::name_of(pod), kube::uid_of(pod), brief);
+      for (const Json& pod : made)
+        api.remove(kube::pods(driver.namespace_name), kube::name_of(pod), kube::uid_of(pod), brief);
     } catch (const Failure&) {
       // They go with the driver at the latest.
     }

@@ -27,6 +27,7 @@ class History {
 };
 
 // The disk must be free for a new server, or for its deletion.
-void close_history(kube::Api& api, const std::string& namespace_name, const std::string& claim, const Context& context);
+void close_history(kube::Api& api, const std::string& namespace_name, const std::string& claim,
+                   const Context& context);
 
 }  // namespace sok::operations

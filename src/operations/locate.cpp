@@ -61,8 +61,8 @@ server::Identity locate(Call& call, const ServerChoice& choice, Purpose purpose)
 
 void refuse_to_delete_by_id(Call& call, const std::string& app_id) {
   if (const auto store = server::name_of_server(call.api().config(), "", app_id)) {
-    fail(ErrorCode::not_found, "{} is the application ID of your server {}; use {}, or {} to forget it too", app_id, store->name(),
-         Action{Action::stop, store->name()}, Action{Action::down, store->name()});
+    fail(ErrorCode::not_found, "{} is the application ID of your server {}; use {}, or {} to forget it too",
+         app_id, store->name(), Action{Action::stop, store->name()}, Action{Action::down, store->name()});
   }
   fail(ErrorCode::not_found, "{} is an application ID, not one of your names; to delete that server: {}",
        app_id, Action{Action::delete_by_id, app_id});

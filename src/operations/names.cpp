@@ -17,7 +17,8 @@ void describe_name(Call& call, const server::NameStore& store, ListedName& liste
   listed.disk = store.disk();
   const auto record = store.record();
   if (!record) return;
-  if (const std::string claim = record->options.text("disk_claim"); !claim.empty()) listed.disk = server::DiskRecord{claim, ""};
+  if (const std::string claim = record->options.text("disk_claim"); !claim.empty())
+    listed.disk = server::DiskRecord{claim, ""};
   take_wanted(*record, listed.executors.emplace(Json()));
   listed.state = "stopped";
   if (record->stopped) return;

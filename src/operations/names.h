@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operations/call.h"
 #include "diagnosis/pod_state.h"
+#include "operations/call.h"
 
 namespace sok::operations {
 

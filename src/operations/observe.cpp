@@ -1,8 +1,8 @@
 #include "operations/observe.h"
 
-#include "operations/names.h"
 #include "diagnosis/diagnose.h"
 #include "kube/logs.h"
+#include "operations/names.h"
 
 namespace sok::operations {
 namespace {
@@ -34,8 +34,10 @@ server::Observation status(Call& call, const ServerChoice& server) {
   if (!seen.driver) return seen;
   diagnosis::Evidence evidence{inspection.driver()};
   diagnosis::read_executors(call.api(), evidence, context);
-  if (evidence.unreadable.empty()) correct_wanted(call, identity.driver, seen.executors.emplace(evidence.driver, evidence.executors));
-  if (!evidence.executors.empty()) seen.driver->spark_version = server::spark_version_of(evidence.executors.front());
+  if (evidence.unreadable.empty())
+    correct_wanted(call, identity.driver, seen.executors.emplace(evidence.driver, evidence.executors));
+  if (!evidence.executors.empty())
+    seen.driver->spark_version = server::spark_version_of(evidence.executors.front());
   return seen;
 }
 

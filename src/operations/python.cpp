@@ -10,7 +10,9 @@
 namespace sok::operations {
 namespace {
 
-bool is_among(const Strings& list, const std::string& item) { return std::ranges::find(list, item) != list.end(); }
+bool is_among(const Strings& list, const std::string& item) {
+  return std::ranges::find(list, item) != list.end();
+}
 
 // One line. It names what a UDF asked for, and counts what came along.
 Strings announce(Call& call, const PythonRequest& request, const python::Installation& notebook,
@@ -28,22 +30,27 @@ Strings announce(Call& call, const PythonRequest& request, const python::Install
     const bool asked_for = is_among(provision.asked_for, name);
     const python::Distribution* local = notebook.find(name);
     if (asked_for && local->version != version) {
-      call.progress.warning("package_skew", fmt::format("{} is {} here and {} {}, so objects that a UDF takes along may not load",
-                                                        name, local->version, version, layer.empty() ? "in the image" : "on the server"));
+      call.progress.warning(
+          "package_skew",
+          fmt::format("{} is {} here and {} {}, so objects that a UDF takes along may not load", name,
+                      local->version, version, layer.empty() ? "in the image" : "on the server"));
     }
     if (!layer.empty() && !is_among(request.known, pins.back())) {
       const bool prominent = asked_for || name == "python" || contains(named, name);
-      (prominent ? news : others).push_back(fmt::format("{} {}", name == "python" ? "Python" : name, version));
+      (prominent ? news : others)
+          .push_back(fmt::format("{} {}", name == "python" ? "Python" : name, version));
     }
   }
-  if (others.size() > 3) others = {fmt::format("{} packages{}", others.size(), news.empty() ? "" : " that go with that")};
-  if (!news.empty() || !others.empty()) call.progress.note(phrase("UDFs get {}{}{}.", join(news, ", "), news.empty() || others.empty() ? "" : " and ", join(others, ", ")));
+  if (others.size() > 3)
+    others = {fmt::format("{} packages{}", others.size(), news.empty() ? "" : " that go with that")};
+  if (!news.empty() || !others.empty())
+    call.progress.note(phrase("UDFs get {}{}{}.", join(news, ", "),
+                              news.empty() || others.empty() ? "" : " and ", join(others, ", ")));
   return pins;
 }
 
 PythonRequest request_for(Call& call, const Connection& connection, const std::string& version) {
-  return {storage_access(call, connection), connection.client.executable, {},
-          {version, connection.installs}};
+  return {storage_access(call, connection), connection.client.executable, {}, {version, connection.installs}};
 }
 
 }  // namespace
@@ -51,7 +58,8 @@ PythonRequest request_for(Call& call, const Connection& connection, const std::s
 python::Requirements named_packages(const plan::ServerOptions& options) {
   const plan::ServerConfig given = options.with_defaults();
   for (const std::string& file : given.requirements) {
-    if (!std::filesystem::is_regular_file(file)) fail_usage("{requirements} \"{}\": there is no such file", file);
+    if (!std::filesystem::is_regular_file(file))
+      fail_usage("{requirements} \"{}\": there is no such file", file);
   }
   return {.specs = given.pip, .files = given.requirements, .occasion = random_hex(16)};
 }
@@ -61,18 +69,24 @@ ProvidedPython provide_python(Call& call, const PythonRequest& request) {
   const python::Wishes& wishes = request.wishes;
   Strings files = wishes.needed;
   files.insert(files.end(), wishes.imported.begin(), wishes.imported.end());
-  auto describing = std::async(std::launch::async, python::describe, request.program, request.path, files, context);
+  auto describing =
+      std::async(std::launch::async, python::describe, request.program, request.path, files, context);
   const python::Pods pods = python::describe_pods(request.access, context);
   if (pods.machines.empty() && !wishes.installs.empty())
     fail(ErrorCode::operation, "this server was started with {image-python}, so it takes no packages");
   if (pods.machines.empty()) return {};
   const python::Installation notebook = describing.get();
 
-  auto preparing = std::async(std::launch::async, [&] { return python::prepare(notebook, pods, wishes, context); });
-  while (preparing.wait_for(1s) != std::future_status::ready) call.progress.transfer("fetching and packing packages for UDFs");
+  auto preparing =
+      std::async(std::launch::async, [&] { return python::prepare(notebook, pods, wishes, context); });
+  while (preparing.wait_for(1s) != std::future_status::ready)
+    call.progress.transfer("fetching and packing packages for UDFs");
   const python::Provision provision = preparing.get();
   for (const Message& setback : provision.setbacks) call.progress.warning("package_left_out", setback);
-  const std::string program = provision.manifest.layers().empty() ? "" : python::publish(open_transfer(call, request.access, "sending packages,"), provision.manifest);
+  const std::string program =
+      provision.manifest.layers().empty()
+          ? ""
+          : python::publish(open_transfer(call, request.access, "sending packages,"), provision.manifest);
   call.progress.transfer("");
   return {program, announce(call, request, notebook, provision)};
 }
@@ -80,7 +94,8 @@ ProvidedPython provide_python(Call& call, const PythonRequest& request) {
 void provide_named_packages(Call& call, const Connection& connection) {
   if (connection.installs.empty()) return;
   if (connection.client.executable.empty())
-    fail(ErrorCode::operation, "{pip} and {requirements} need a Python on this machine, and there is none on PATH");
+    fail(ErrorCode::operation,
+         "{pip} and {requirements} need a Python on this machine, and there is none on PATH");
   provide_python(call, request_for(call, connection, minor_release(connection.client.version)));
 }
 

@@ -24,7 +24,8 @@ struct ProvidedPython {
 // Those of {pip} and {requirements}. It checks that the files exist.
 python::Requirements named_packages(const plan::ServerOptions& options);
 
-// The environment is on the server, whole, when it returns. After a failure the earlier ones are as they were.
+// The environment is on the server, whole, when it returns. After a failure the earlier ones are as they
+// were.
 ProvidedPython provide_python(Call& call, const PythonRequest& request);
 
 // The same for the packages that the connection's options name, so that a mistake in them shows at once.

@@ -28,9 +28,12 @@ std::vector<spark::Statement> read_script(const std::string& script) {
 SqlSession::SqlSession(Call& call, const ServerChoice& server, const Route& route)
     : call_(call),
       connection_(connect(call, {.server = server, .route = route, .proof = server::Proof::identity})),
-      session_(connection_.link->target(), spark::Patience{call.timeout.value_or(kOutageLimit), [this] { check_still_there(call_, connection_); }}) {}
+      session_(connection_.link->target(), spark::Patience{call.timeout.value_or(kOutageLimit), [this] {
+                                                             check_still_there(call_, connection_);
+                                                           }}) {}
 
-void SqlSession::run(const std::string& statement, std::optional<int> row_limit, const spark::ResultHandlers& handlers) {
+void SqlSession::run(const std::string& statement, std::optional<int> row_limit,
+                     const spark::ResultHandlers& handlers) {
   try {
     spark::run_sql(session_, statement, row_limit, handlers, Context(call_.stop));
   } catch (spark::SparkError& error) {
@@ -63,6 +66,8 @@ Strings SqlSession::tables(const std::string& database) {
   return names;
 }
 
-Strings SqlSession::columns(const std::string& table) { return values_of("DESCRIBE QUERY TABLE " + table, 0); }
+Strings SqlSession::columns(const std::string& table) {
+  return values_of("DESCRIBE QUERY TABLE " + table, 0);
+}
 
 }  // namespace sok::operations

@@ -14,8 +14,8 @@ class SqlSession {
  public:
   SqlSession(Call& call, const ServerChoice& server, const Route& route);
 
-  // Streams the statement's rows. It resumes after an outage, and gives up if that outlasts the timeout; the failure
-  // then carries the spark::Outcome. An interruption cancels the statement, and the session goes on.
+  // Streams the statement's rows. It resumes after an outage, and gives up if that outlasts the timeout; the
+  // failure then carries the spark::Outcome. An interruption cancels the statement, and the session goes on.
   void run(const std::string& statement, std::optional<int> row_limit, const spark::ResultHandlers& handlers);
 
   // For completion: the tables and views in `database`, or in the current one with the databases themselves.

@@ -71,7 +71,9 @@ server::Deletion stop(Call& call, const DownRequest& request) {
   auto record = record_to_delete(call, store, false);
   if (!record) store.refuse_unknown();
   if (record->attached) {
-    fail(ErrorCode::ownership, "{} was attached, so it has no options to resume with, and may be someone else's; {} forgets the name",
+    fail(ErrorCode::ownership,
+         "{} was attached, so it has no options to resume with, and may be someone else's; {} forgets the "
+         "name",
          store.name(), Action{Action::detach, store.name()});
   }
   server::Deletion deletion = NamedServer(call, store, *record, context).remove(call.api(), context);
@@ -79,7 +81,8 @@ server::Deletion stop(Call& call, const DownRequest& request) {
   if (record->unreadable_options.empty()) store.save(*record);
   if (const auto disk = store.disk()) deletion.kept_disk = disk->claim;
   deletion.message = "stopped";
-  deletion.aftermath = phrase("{} resumes it with its options{}", Action{Action::up, store.name()}, deletion.kept_disk.empty() ? "" : " and its disk");
+  deletion.aftermath = phrase("{} resumes it with its options{}", Action{Action::up, store.name()},
+                              deletion.kept_disk.empty() ? "" : " and its disk");
   return deletion;
 }
 
@@ -97,7 +100,8 @@ server::Deletion down(Call& call, const DownRequest& request) {
     store.forget();
     if (record->stopped) deletion.message = "it was stopped already";
     if (const Message options = record->options.describe(); !options.empty())
-      deletion.aftermath = phrase("Its options are forgotten, which {} would have kept: {}", Action{Action::stop, store.name()}, options);
+      deletion.aftermath = phrase("Its options are forgotten, which {} would have kept: {}",
+                                  Action{Action::stop, store.name()}, options);
   }
   const auto disk = store.disk();
   if (disk && request.delete_disk) {

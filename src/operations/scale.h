@@ -23,6 +23,7 @@ struct Size {
 Size scale(Call& call, const ScaleRequest& request);
 
 // For `up`: gives `stored` with the new size.
-plan::ServerOptions scale_connected(Call& call, const Connection& connection, const plan::ServerOptions& stored, const plan::ServerOptions& size);
+plan::ServerOptions scale_connected(Call& call, const Connection& connection,
+                                    const plan::ServerOptions& stored, const plan::ServerOptions& size);
 
 }  // namespace sok::operations

@@ -1,7 +1,7 @@
 #include "operations/startup.h"
 
-#include "operations/history.h"
 #include "diagnosis/messages.h"
+#include "operations/history.h"
 #include "plan/layout.h"
 #include "plan/manifests.h"
 #include "plan/pod_storage.h"
@@ -44,8 +44,8 @@ Startup::Outcome Startup::attach(const std::optional<NamedServer>& current) {
          store_.name(), current->record.app_id, Action{Action::down, store_.name()});
   }
   if (current && current->record.stopped) {
-    fail(ErrorCode::operation, "{} is stopped, and keeps its options; choose another name, or run {} first", store_.name(),
-         Action{Action::down, store_.name()});
+    fail(ErrorCode::operation, "{} is stopped, and keeps its options; choose another name, or run {} first",
+         store_.name(), Action{Action::down, store_.name()});
   }
   return attach_to(request_.attach_app_id);
 }

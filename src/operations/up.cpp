@@ -28,20 +28,22 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
   const std::string space = options.text("namespace");
   options.erase("app_name");
   options.erase("namespace");
-  const plan::ServerOptions defaults = plan::read_user_defaults([&] { return call.cluster.context_name(); }).options;
+  const plan::ServerOptions defaults =
+      plan::read_user_defaults([&] { return call.cluster.context_name(); }).options;
   // A file without an access mode means the usual one, which the user's defaults may have changed.
-  if (options.is_from_file() && options.text("access").empty() && !defaults.text("access").empty()) options.set("access", defaults.text("access"));
+  if (options.is_from_file() && options.text("access").empty() && !defaults.text("access").empty())
+    options.set("access", defaults.text("access"));
 
   // Nameless jobs that run at once must not share a server which the first to end deletes.
   const bool throwaway = request.disposable && !request.name && given.empty() &&
                          request.attach_app_id.empty() &&
                          !call.choose_name(name, space, defaults.text("namespace")).known();
-  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space, defaults.text("namespace")), options,
-          throwaway};
+  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space,
+                           defaults.text("namespace")),
+          options, throwaway};
 }
 
-void remember(const server::NameStore& store, const server::NameRecord& record,
-                    const Context& context) {
+void remember(const server::NameStore& store, const server::NameRecord& record, const Context& context) {
   const Descriptor lock = store.lock(context);
   const auto stored = store.record();
   if (!stored || stored->app_id != record.app_id || !stored->unreadable_options.empty()) return;
@@ -60,7 +62,8 @@ Connection up(Call& call, const UpRequest& request) {
   // They are stored only once they have been installed.
   const plan::ServerOptions packages = options.take_live("Python");
   if (!named_packages(packages).empty() && !request.client.exists())
-    fail_usage("{pip} and {requirements} are for a client with Python; use the command line or the Python package");
+    fail_usage(
+        "{pip} and {requirements} are for a client with Python; use the command line or the Python package");
   if (!request.attach_app_id.empty() && (request.replace || !options.empty()))
     fail_usage("{attach} takes a server as it is, without server options or {replace}");
   const Context context = call.begin(10min);
@@ -76,7 +79,8 @@ Connection up(Call& call, const UpRequest& request) {
   const auto proof = record.proven || record.attached ? server::Proof::identity : server::Proof::query;
   const Strings jars = proof == server::Proof::query ? record.options.with_defaults().jars : Strings();
   std::jthread head_start;
-  if (call.subject.started) head_start = give_executors_a_head_start(call, record.options.resolve(), identity.driver);
+  if (call.subject.started)
+    head_start = give_executors_a_head_start(call, record.options.resolve(), identity.driver);
   Connection connection = reach(call, identity, std::move(ports), proof, context, jars);
   head_start = {};
   server::Runtime& runtime = connection.readiness.runtime;
@@ -96,7 +100,8 @@ Connection up(Call& call, const UpRequest& request) {
     remember(store, record, context);
   }
   record.options.overlay(packages);
-  if (const auto named = request.client.exists() ? named_packages(record.options) : python::Requirements(); !named.empty())
+  if (const auto named = request.client.exists() ? named_packages(record.options) : python::Requirements();
+      !named.empty())
     connection.installs = {named};
   provide_named_packages(call, connection);
   if (!packages.empty()) remember(store, record, context.unlimited());

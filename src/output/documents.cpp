@@ -10,8 +10,10 @@ namespace {
 Json number_or_null(const std::optional<std::int64_t>& number) { return number ? Json(*number) : Json(); }
 
 Json counts_json(const diagnosis::ExecutorCounts& counts) {
-  return {
-      {"wanted", number_or_null(counts.wanted)}, {"most", number_or_null(counts.most)}, {"running", counts.running}, {"pending", counts.pending}};
+  return {{"wanted", number_or_null(counts.wanted)},
+          {"most", number_or_null(counts.most)},
+          {"running", counts.running},
+          {"pending", counts.pending}};
 }
 
 Json cleanup_json(const server::Cleanup& cleanup) {
@@ -104,9 +106,15 @@ std::string size_text(std::int64_t mebibytes) {
 Json to_json(const std::vector<operations::ListedName>& names) {
   Json items = Json::array();
   for (const auto& [name, space, state, reason, app_id, executors, disk] : names) {
-    items.push_back({{"name", name}, {"namespace", space}, {"state", state}, {"reason", text_or_null(reason)}, {"app_id", text_or_null(app_id)},
+    items.push_back({{"name", name},
+                     {"namespace", space},
+                     {"state", state},
+                     {"reason", text_or_null(reason)},
+                     {"app_id", text_or_null(app_id)},
                      {"executors", executors ? counts_json(*executors) : Json()},
-                     {"disk", disk ? Json{{"claim", disk->claim}, {"size_mib", disk->size_mib > 0 ? Json(disk->size_mib) : Json()}} : Json()}});
+                     {"disk", disk ? Json{{"claim", disk->claim},
+                                          {"size_mib", disk->size_mib > 0 ? Json(disk->size_mib) : Json()}}
+                                   : Json()}});
   }
   return items;
 }
@@ -119,7 +127,7 @@ Json to_json(const server::Deletion& deletion, const Vocabulary& words) {
   return {{"status", kNames.at(deletion.status)},
           {"requested", requested},
           {"gone", deletion.gone},
-{"message", deletion.summary().in(words)},
+          {"message", deletion.summary().in(words)},
           {"kept_disk", text_or_null(deletion.kept_disk)}};
 }
 

@@ -86,7 +86,9 @@ struct ServerConfig {
   // Where managed tables go; empty if that is nowhere, or for the image or a metastore to say.
   [[nodiscard]] std::string warehouse_location() const;
   [[nodiscard]] std::int64_t initial_executors() const;
-  [[nodiscard]] std::int64_t least_executors() const { return dynamic_allocation() ? min_executors.value_or(0) : initial_executors(); }
+  [[nodiscard]] std::int64_t least_executors() const {
+    return dynamic_allocation() ? min_executors.value_or(0) : initial_executors();
+  }
   [[nodiscard]] std::int64_t most_executors() const;
   [[nodiscard]] std::string executor_cpu_request() const;
   // The value that --conf gives a key; empty if none.

@@ -23,13 +23,22 @@ Json history_pod(const ServerConfig& config, const std::string& node) {
   Json labels = config.labels;
   labels.update({{kAppNameLabel, config.app_name}, {kHistoryLabel, "true"}});
   pod["metadata"].update({{"name", history_pod_name(config.disk_claim)}, {"labels", labels}});
-  pod["spec"].update({{"activeDeadlineSeconds", kLongestHistorySeconds}, {"terminationGracePeriodSeconds", 1}, {"automountServiceAccountToken", false}});
+  pod["spec"].update({{"activeDeadlineSeconds", kLongestHistorySeconds},
+                      {"terminationGracePeriodSeconds", 1},
+                      {"automountServiceAccountToken", false}});
   if (!node.empty()) pod["spec"]["nodeName"] = node;
 
   Json& container = main_container(pod);
-  container["args"] = {"driver", "--class", "org.apache.spark.deploy.history.HistoryServer", "--driver-memory", fmt::format("{}m", config.driver.memory),
-                       "--conf", fmt::format("spark.history.fs.logDirectory=file:{}/history", kDiskFolder),
-                       "--conf", fmt::format("spark.history.ui.port={}", kUiPort), "spark-internal"};
+  container["args"] = {"driver",
+                       "--class",
+                       "org.apache.spark.deploy.history.HistoryServer",
+                       "--driver-memory",
+                       fmt::format("{}m", config.driver.memory),
+                       "--conf",
+                       fmt::format("spark.history.fs.logDirectory=file:{}/history", kDiskFolder),
+                       "--conf",
+                       fmt::format("spark.history.ui.port={}", kUiPort),
+                       "spark-internal"};
   container.erase("livenessProbe");
   container.erase("ports");
   container["env"] = Json::array();

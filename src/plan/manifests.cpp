@@ -134,16 +134,22 @@ Json head_start_pod(const ServerConfig& config, const Manifests& manifests, std:
   Json& spec = pod["spec"];
   for (const auto& secret : config.image_pull_secrets) spec["imagePullSecrets"].push_back({{"name", secret}});
   Json container = spec["containers"][0];
-  for (const char* field : {"env", "envFrom", "volumeMounts", "args", "lifecycle", "livenessProbe", "startupProbe", "readinessProbe"}) container.erase(field);
-  container.update({{"name", "pull"}, {"command", {"sh", "-c", ":"}}, {"imagePullPolicy", config.image_pull_policy}});
+  for (const char* field : {"env", "envFrom", "volumeMounts", "args", "lifecycle", "livenessProbe",
+                            "startupProbe", "readinessProbe"})
+    container.erase(field);
+  container.update(
+      {{"name", "pull"}, {"command", {"sh", "-c", ":"}}, {"imagePullPolicy", config.image_pull_policy}});
   for (const char* field : {"volumes", "initContainers"}) spec.erase(field);
-  spec.update({{"containers", Json::array({container})}, {"terminationGracePeriodSeconds", 0}, {"automountServiceAccountToken", false}});
+  spec.update({{"containers", Json::array({container})},
+               {"terminationGracePeriodSeconds", 0},
+               {"automountServiceAccountToken", false}});
   return pod;
 }
 
 // No blockOwnerDeletion: it would need a right to the pod's finalizers.
 Json owned_by_driver(const std::string& pod, const std::string& uid) {
-  return Json::array({{{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", pod}, {"uid", uid}, {"controller", true}}});
+  return Json::array(
+      {{{"apiVersion", "v1"}, {"kind", "Pod"}, {"name", pod}, {"uid", uid}, {"controller", true}}});
 }
 
 Json preview(const ServerConfig& config, bool redacted) {

@@ -128,7 +128,9 @@ ServerOptions ServerOptions::from_document(const Document& document) {
   return options;
 }
 
-ServerOptions ServerOptions::from_file(const Path& path) { return from_file(read_yaml(path, "the server file")); }
+ServerOptions ServerOptions::from_file(const Path& path) {
+  return from_file(read_yaml(path, "the server file"));
+}
 
 ServerOptions ServerOptions::from_file(const Document& document) {
   ServerOptions options;
@@ -209,15 +211,19 @@ void ServerOptions::overlay(const ServerOptions& winner) {
 }
 
 ServerOptions ServerOptions::over(ServerOptions defaults) const {
-  const std::vector<std::pair<const char*, Strings>> displaced = {
-      {"disk", {"disk_claim"}}, {"disk_claim", {"disk", "disk_class"}}, {"image_python", {"pip", "requirements"}},
-      {"pip", {"image_python"}}, {"requirements", {"image_python"}}};
+  const std::vector<std::pair<const char*, Strings>> displaced = {{"disk", {"disk_claim"}},
+                                                                  {"disk_claim", {"disk", "disk_class"}},
+                                                                  {"image_python", {"pip", "requirements"}},
+                                                                  {"pip", {"image_python"}},
+                                                                  {"requirements", {"image_python"}}};
   for (const auto& [winner, losers] : displaced) {
     for (const std::string& loser : values_.contains(winner) ? losers : Strings()) defaults.erase(loser);
   }
   if (values_.contains("access") && text("access") != "token") defaults.erase("token_from_secret");
   const bool fixed = values_.contains(kInitial) && !values_.contains(kLeast) && !values_.contains(kMost);
-  if (fixed) std::erase_if(defaults.values_, [](const auto& entry) { return entry.first.starts_with("executor_instances/"); });
+  if (fixed)
+    std::erase_if(defaults.values_,
+                  [](const auto& entry) { return entry.first.starts_with("executor_instances/"); });
   if (values_.contains(kLeast) || values_.contains(kMost)) defaults.erase(kInitial);
   defaults.overlay(*this);
   defaults.from_file_ = from_file_;
@@ -235,7 +241,8 @@ ServerOptions ServerOptions::rescaled(const ServerOptions& size) const {
 
 bool ServerOptions::differs_in(const ServerOptions& size) const {
   const Json present = effective_settings(with_defaults());
-  return std::ranges::any_of(size.values_, [&](const auto& entry) { return at(present, entry.first) != entry.second; });
+  return std::ranges::any_of(size.values_,
+                             [&](const auto& entry) { return at(present, entry.first) != entry.second; });
 }
 
 Message ServerOptions::describe() const {
@@ -243,7 +250,9 @@ Message ServerOptions::describe() const {
   for (const Setting& setting : settings()) {
     if (!values_.contains(setting.key) || setting.key == "namespace" || setting.key == "app_name") continue;
     const Json value = redact_fields(values_.at(setting.key));
-    const auto add = [&](const std::string& shown) { parts.emplace_back(OptionName{setting.option().name, shorten(shown, 200)}); };
+    const auto add = [&](const std::string& shown) {
+      parts.emplace_back(OptionName{setting.option().name, shorten(shown, 200)});
+    };
     if (!setting.repeatable()) {
       add(setting.shape == Shape::single ? scalar_text(value) : "");
       continue;

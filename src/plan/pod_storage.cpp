@@ -12,6 +12,8 @@ namespace {
 
 // That of the Spark images. Kubernetes makes it a group of the pod's user, whoever that is.
 constexpr int kDiskGroup = 185;
+// In MiB. The archive takes about 200.
+constexpr std::int64_t kSmallestDiskForClassArchive = 4096;
 
 // The source of each mount that other pods can see too, by its path.
 std::map<std::string, Json> network_mounts(const Json& pod) {
@@ -117,8 +119,12 @@ Json add_disk_and_jars(const ServerConfig& config, Json& driver) {
         config.disk_claim.empty() ? config.app_name + "-disk-preview" : config.disk_claim;
     add_mount(driver, "spark-on-k8s-disk", kDiskFolder, "persistentVolumeClaim", {{"claimName", claim}});
     add_variable(driver, "SPARK_ON_K8S_DISK", kDiskFolder);
-    if (std::ranges::none_of(config.spark_conf, [](const auto& entry) { return entry.first == "spark.eventLog.dir" || entry.first == "spark.eventLog.enabled"; }))
+    if (std::ranges::none_of(config.spark_conf, [](const auto& entry) {
+          return entry.first == "spark.eventLog.dir" || entry.first == "spark.eventLog.enabled";
+        }))
       add_variable(driver, "SPARK_ON_K8S_HISTORY", fmt::format("{}/history", kDiskFolder));
+    if (config.disk >= kSmallestDiskForClassArchive)
+      add_variable(driver, "SPARK_ON_K8S_CLASS_ARCHIVE", fmt::format("{}/driver.jsa", kDiskFolder));
     // A new volume belongs to root. But the group is the whole pod's, and others' files must not change
     // theirs.
     const auto is_writable = [](const std::string& volume) {

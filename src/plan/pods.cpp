@@ -164,7 +164,8 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
           : "required";
   annotations[kAccessAnnotation] = config.access;
   annotations[kExecutorsAnnotation] = std::to_string(config.least_executors());
-  if (config.dynamic_allocation()) annotations[kMostExecutorsAnnotation] = std::to_string(config.most_executors());
+  if (config.dynamic_allocation())
+    annotations[kMostExecutorsAnnotation] = std::to_string(config.most_executors());
 
   Json& spec = pod["spec"];
   spec["serviceAccountName"] = config.service_account;

@@ -32,7 +32,8 @@ const std::vector<std::pair<std::string_view, Strings>> kOptionsOfKeys = {
     {"spark.dynamicAllocation.executorIdleTimeout", {"executor_instances/idle_timeout"}},
     {"spark.dynamicAllocation.executorAllocationRatio", {"executor_instances/executor_allocation_ratio"}},
     {"spark.dynamicAllocation.schedulerBacklogTimeout", {"executor_instances/scheduler_backlog_timeout"}},
-    {"spark.dynamicAllocation.sustainedSchedulerBacklogTimeout", {"executor_instances/sustained_scheduler_backlog_timeout"}},
+    {"spark.dynamicAllocation.sustainedSchedulerBacklogTimeout",
+     {"executor_instances/sustained_scheduler_backlog_timeout"}},
     {"spark.kubernetes.namespace", {"namespace"}},
     {"spark.kubernetes.container.image", {"image"}},
     {"spark.kubernetes.container.image.pullPolicy", {"image_pull_policy"}},
@@ -54,7 +55,9 @@ const std::vector<std::pair<std::string_view, Strings>> kOptionsOfKeys = {
     {"spark.kubernetes.executor.annotation.", {"annotations"}},
 };
 
-std::string_view without_indent(std::string_view text) { return text.substr(std::min(text.size(), text.find_first_not_of(kBlanks))); }
+std::string_view without_indent(std::string_view text) {
+  return text.substr(std::min(text.size(), text.find_first_not_of(kBlanks)));
+}
 
 // Java's escapes are JSON's, but that any other character after a backslash stands for itself.
 std::string unescaped(std::string_view text, const std::string& place) {
@@ -62,12 +65,17 @@ std::string unescaped(std::string_view text, const std::string& place) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool escaped = text[i] == '\\' && ++i < text.size();
     if (i == text.size()) break;
-    if (escaped && contains("tnrfu", text.substr(i, 1))) json.append("\\") += text[i];
-    else if (text[i] == '"' || text[i] == '\\' || static_cast<unsigned char>(text[i]) < ' ') json += fmt::format("\\u{:04x}", static_cast<int>(text[i]));
-    else json += text[i];
+    if (escaped && contains("tnrfu", text.substr(i, 1)))
+      json.append("\\") += text[i];
+    else if (text[i] == '"' || text[i] == '\\' || static_cast<unsigned char>(text[i]) < ' ')
+      json += fmt::format("\\u{:04x}", static_cast<int>(text[i]));
+    else
+      json += text[i];
   }
   const Json value = try_parse_json("\"" + json + "\"");
-  if (!value.is_string()) fail_usage("{}: \\u must be followed by the four digits of a character; write a backslash as \\\\", place);
+  if (!value.is_string())
+    fail_usage("{}: \\u must be followed by the four digits of a character; write a backslash as \\\\",
+               place);
   return value;
 }
 
@@ -111,8 +119,10 @@ Properties read_properties(const Path& path) {
   Document document{Json::object(), path};
   const auto put = [&](const std::string& setting, const std::string& entry, const Property& property) {
     Json& slot = document.root[Json::json_pointer("/" + setting)];
-    const std::string value = setting.ends_with("_timeout") ? replace_all(property.value, "min", "m") : property.value;
-    (entry.empty() ? slot : slot[entry]) = setting == "image_pull_secrets" ? Json(split(replace_all(value, " ", ""), ',')) : Json(value);
+    const std::string value =
+        setting.ends_with("_timeout") ? replace_all(property.value, "min", "m") : property.value;
+    (entry.empty() ? slot : slot[entry]) =
+        setting == "image_pull_secrets" ? Json(split(replace_all(value, " ", ""), ',')) : Json(value);
     document.lines["/" + setting + (entry.empty() ? "" : "/" + entry)] = property.line;
   };
   const auto switched = properties.extract("spark.dynamicAllocation.enabled");
@@ -127,7 +137,8 @@ Properties read_properties(const Path& path) {
     });
   }
   Strings left_out;
-  for (const auto& [key, property] : properties) is_free_key(key) ? put("spark_conf", key, property) : left_out.push_back(key);
+  for (const auto& [key, property] : properties)
+    is_free_key(key) ? put("spark_conf", key, property) : left_out.push_back(key);
   return {ServerOptions::from_document(document), left_out};
 }
 

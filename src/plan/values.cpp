@@ -196,8 +196,8 @@ Json local_file(const Json& value) {
 
 bool is_package_path(const std::string& spec) {
   const std::string start = spec.substr(0, spec.find_first_of("@;["));
-  return !contains(start, "://") &&
-         (start.starts_with('.') || contains(start, "/") || start.ends_with(".whl") || start.ends_with(".tar.gz"));
+  return !contains(start, "://") && (start.starts_with('.') || contains(start, "/") ||
+                                     start.ends_with(".whl") || start.ends_with(".tar.gz"));
 }
 
 Json python_package(const Json& value) {

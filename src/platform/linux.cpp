@@ -39,7 +39,8 @@ Owner owner_of_connection(const sockaddr_in& theirs, const sockaddr_in& ours) {
   } answer{};
   const int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
   if (kernel < 0) return {Owner::unknown};
-  const bool asked = send(kernel, &question, sizeof question, 0) > 0 && recv(kernel, &answer, sizeof answer, 0) > 0;
+  const bool asked =
+      send(kernel, &question, sizeof question, 0) > 0 && recv(kernel, &answer, sizeof answer, 0) > 0;
   const int failure = asked ? -answer.failure.error : errno;
   close(kernel);
   if (asked && answer.header.nlmsg_type != NLMSG_ERROR) {
@@ -60,9 +61,13 @@ bool flush_to_device(int file) { return fsync(file) == 0; }
 
 void flush_file_system(int file) { syncfs(file); }
 
-bool rename_exclusively(const char* from, const char* to) { return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0; }
+bool rename_exclusively(const char* from, const char* to) {
+  return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
+}
 
-std::int64_t modified_nanos(const struct stat& status) { return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec; }
+std::int64_t modified_nanos(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
 
 bool fill_with_entropy(void* bytes, std::size_t count) { return getentropy(bytes, count) == 0; }
 

@@ -24,15 +24,19 @@ std::vector<Item> listed(const List& list) {
 }
 
 bool holds_connection(pid_t process, const sockaddr_in& from, const sockaddr_in& to) {
-  const auto files = listed<proc_fdinfo>([&](void* buffer, int size) { return proc_pidinfo(process, PROC_PIDLISTFDS, 0, buffer, size); });
+  const auto files = listed<proc_fdinfo>(
+      [&](void* buffer, int size) { return proc_pidinfo(process, PROC_PIDLISTFDS, 0, buffer, size); });
   return std::ranges::any_of(files, [&](const proc_fdinfo& file) {
     socket_fdinfo found{};
     if (file.proc_fdtype != PROX_FDTYPE_SOCKET ||
-        proc_pidfdinfo(process, file.proc_fd, PROC_PIDFDSOCKETINFO, &found, sizeof found) != sizeof found || found.psi.soi_kind != SOCKINFO_TCP)
+        proc_pidfdinfo(process, file.proc_fd, PROC_PIDFDSOCKETINFO, &found, sizeof found) != sizeof found ||
+        found.psi.soi_kind != SOCKINFO_TCP)
       return false;
     const in_sockinfo& ends = found.psi.soi_proto.pri_tcp.tcpsi_ini;
-    return static_cast<in_port_t>(ends.insi_lport) == from.sin_port && static_cast<in_port_t>(ends.insi_fport) == to.sin_port &&
-           ends.insi_laddr.ina_46.i46a_addr4.s_addr == from.sin_addr.s_addr && ends.insi_faddr.ina_46.i46a_addr4.s_addr == to.sin_addr.s_addr;
+    return static_cast<in_port_t>(ends.insi_lport) == from.sin_port &&
+           static_cast<in_port_t>(ends.insi_fport) == to.sin_port &&
+           ends.insi_laddr.ina_46.i46a_addr4.s_addr == from.sin_addr.s_addr &&
+           ends.insi_faddr.ina_46.i46a_addr4.s_addr == to.sin_addr.s_addr;
   });
 }
 
@@ -41,14 +45,17 @@ bool holds_connection(pid_t process, const sockaddr_in& from, const sockaddr_in&
 // A user may look only into their own processes, so any other connection's owner stays unknown.
 Owner owner_of_connection(const sockaddr_in& theirs, const sockaddr_in& ours) {
   const uid_t self = geteuid();
-  for (const pid_t process : listed<pid_t>([&](void* buffer, int size) { return proc_listpids(PROC_UID_ONLY, self, buffer, size); })) {
+  for (const pid_t process : listed<pid_t>(
+           [&](void*buffer, int size) { return proc_listpids(PROC_UID_ONLY, self, buffer, size); })) {
     if (holds_connection(process, theirs, ours)) return {Owner::known, self};
   }
   errno = EPERM;
   return {Owner::unknown};
 }
 
-void give_up_on_silence(int socket, unsigned seconds) { setsockopt(socket, IPPROTO_TCP, TCP_RXT_CONNDROPTIME, &seconds, sizeof seconds); }
+void give_up_on_silence(int socket, unsigned seconds) {
+  setsockopt(socket, IPPROTO_TCP, TCP_RXT_CONNDROPTIME, &seconds, sizeof seconds);
+}
 
 // fsync stops at the drive's cache here. Network file systems have only that.
 bool flush_to_device(int file) { return fcntl(file, F_FULLFSYNC) == 0 || fsync(file) == 0; }
@@ -57,7 +64,9 @@ void flush_file_system(int file) { fsync_volume_np(file, SYNC_VOLUME_FULLSYNC | 
 
 bool rename_exclusively(const char* from, const char* to) { return renamex_np(from, to, RENAME_EXCL) == 0; }
 
-std::int64_t modified_nanos(const struct stat& status) { return status.st_mtimespec.tv_sec * 1'000'000'000 + status.st_mtimespec.tv_nsec; }
+std::int64_t modified_nanos(const struct stat& status) {
+  return status.st_mtimespec.tv_sec * 1'000'000'000 + status.st_mtimespec.tv_nsec;
+}
 
 bool fill_with_entropy(void* bytes, std::size_t count) { return getentropy(bytes, count) == 0; }
 

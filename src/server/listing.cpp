@@ -58,8 +58,11 @@ std::vector<ListedServer> list_servers(kube::Api& api, const std::string& namesp
   std::stable_sort(servers.begin(), servers.end(), [](const ListedServer& a, const ListedServer& b) {
     return a.state.created_at < b.state.created_at;
   });
-  const auto lacks_version = [](const ListedServer& each) { return each.state.spark_version.empty() && each.state.status == diagnosis::Status::running; };
-  if (with_holdings || std::ranges::any_of(servers, lacks_version)) add_executors(api, pods, servers, context);
+  const auto lacks_version = [](const ListedServer& each) {
+    return each.state.spark_version.empty() && each.state.status == diagnosis::Status::running;
+  };
+  if (with_holdings || std::ranges::any_of(servers, lacks_version))
+    add_executors(api, pods, servers, context);
   return servers;
 }
 

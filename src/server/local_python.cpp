@@ -30,17 +30,21 @@ void warn_of_version_skew(const LocalPython& python, const std::string& spark_ve
                                                python.pyspark_package, minor_release(spark_version)));
 }
 
-void warn_of_udf_trouble(const LocalPython& python, const spark::ExecutorPython& theirs, const Message& remedy,
-                         Progress& progress) {
+void warn_of_udf_trouble(const LocalPython& python, const spark::ExecutorPython& theirs,
+                         const Message& remedy, Progress& progress) {
   if (minor_release(theirs.version) != minor_release(python.version)) {
-    return progress.warning("python_skew", phrase("Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. {}",
-                                                  minor_release(python.version), minor_release(theirs.version), remedy));
+    return progress.warning(
+        "python_skew",
+        phrase(
+            "Python UDFs will fail: this Python is {}, and the executors' is {}; SQL and DataFrames work. {}",
+            minor_release(python.version), minor_release(theirs.version), remedy));
   }
   Strings absent;
   if (!theirs.has_pandas) absent.emplace_back("pandas");
   if (!theirs.has_pyarrow) absent.emplace_back("pyarrow");
   if (!absent.empty())
-    progress.warning("image_lacks_packages", phrase("pandas UDFs will fail: the image has no {}. {}", join(absent, " or "), remedy));
+    progress.warning("image_lacks_packages",
+                     phrase("pandas UDFs will fail: the image has no {}. {}", join(absent, " or "), remedy));
 }
 
 }  // namespace
@@ -80,10 +84,12 @@ void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Reach
   if (python.pyspark_version.empty()) return;
   warn_of_version_skew(python, runtime.spark_version, progress);
   if (!runtime.python || (runtime.takes_python && reach == Reach::our_tunnel)) return;
-  warn_of_udf_trouble(python, *runtime.python,
-                      runtime.takes_python ? phrase("UDFs get your Python and its packages while {} runs.", Action{Action::attach})
-                                           : phrase("A new server without {image-python} gives UDFs your Python and its packages."),
-                      progress);
+  warn_of_udf_trouble(
+      python, *runtime.python,
+      runtime.takes_python
+          ? phrase("UDFs get your Python and its packages while {} runs.", Action{Action::attach})
+          : phrase("A new server without {image-python} gives UDFs your Python and its packages."),
+      progress);
 }
 
 }  // namespace sok::server

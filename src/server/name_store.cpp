@@ -150,7 +150,7 @@ Draft NameStore::draft(const NameRecord& record) const {
                                      {"options", record.options.to_json()},
                                      {"attached", record.attached},
                                      {"proven", record.proven},
-{"stopped", record.stopped},
+                                     {"stopped", record.stopped},
                                      {"python", record.python ? record.python->to_json() : Json()}},
                                     2) +
                                    "\n"};
@@ -218,18 +218,22 @@ std::vector<NameStore> stored_names(const kube::Config& cluster, const std::stri
   std::vector<NameStore> stores;
   if (user_folder("XDG_STATE_HOME", ".local/state").empty()) return stores;
   std::error_code no_folder;
-  for (const auto& space : std::filesystem::directory_iterator(state_root() / "servers" / cluster_key(cluster), no_folder)) {
+  for (const auto& space :
+       std::filesystem::directory_iterator(state_root() / "servers" / cluster_key(cluster), no_folder)) {
     if (!namespace_name.empty() && space.path().filename() != namespace_name) continue;
     for (const auto& name : std::filesystem::directory_iterator(space, no_folder)) {
-      if (plan::is_server_name(name.path().filename().string())) stores.emplace_back(cluster, space.path().filename(), name.path().filename());
+      if (plan::is_server_name(name.path().filename().string()))
+        stores.emplace_back(cluster, space.path().filename(), name.path().filename());
     }
   }
   std::erase_if(stores, [](const NameStore& store) { return !store.has_anything(); });
-  std::ranges::sort(stores, {}, [](const NameStore& store) { return std::pair(store.name(), store.namespace_name()); });
+  std::ranges::sort(stores, {},
+                    [](const NameStore& store) { return std::pair(store.name(), store.namespace_name()); });
   return stores;
 }
 
-std::optional<NameStore> name_of_server(const kube::Config& cluster, const std::string& namespace_name, const std::string& app_id) {
+std::optional<NameStore> name_of_server(const kube::Config& cluster, const std::string& namespace_name,
+                                        const std::string& app_id) {
   std::optional<NameStore> found;
   for (const NameStore& store : stored_names(cluster, namespace_name)) {
     try {

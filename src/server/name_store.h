@@ -45,8 +45,8 @@ class NameStore {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& namespace_name() const { return namespace_; }
-  // For a namespace that the user did not choose: the one that has this name, else this one. It throws if several
-  // others have it.
+  // For a namespace that the user did not choose: the one that has this name, else this one. It throws if
+  // several others have it.
   [[nodiscard]] std::string home_namespace() const;
   [[nodiscard]] bool has_anything() const { return known() || file_exists(file("disk.json")); }
   [[noreturn]] void refuse_unknown() const;
@@ -92,7 +92,8 @@ class NameStore {
 std::vector<NameStore> stored_names(const kube::Config& cluster, const std::string& namespace_name);
 
 // The one whose server has this ID.
-std::optional<NameStore> name_of_server(const kube::Config& cluster, const std::string& namespace_name, const std::string& app_id);
+std::optional<NameStore> name_of_server(const kube::Config& cluster, const std::string& namespace_name,
+                                        const std::string& app_id);
 
 struct KeptDisk {
   std::string namespace_name;

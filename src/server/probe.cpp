@@ -27,7 +27,8 @@ Runtime Probe::attempt(const Context& context) {
   answered_ = true;
   on_news_();
   const std::string extension = session.setting(plan::kExtensionSetting, context);
-  Runtime runtime{session.spark_version(context), std::nullopt, !extension.empty(), contains(extension, "python")};
+  Runtime runtime{session.spark_version(context), std::nullopt, !extension.empty(),
+                  contains(extension, "python")};
   if (proof_ == Proof::query) runtime.python = spark::prove_executor_and_read_python(session, context);
   return runtime;
 }

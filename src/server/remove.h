@@ -20,7 +20,9 @@ struct Deletion {
   bool gone = false;              // it was seen to be
   Message aftermath{};            // what became of the name
 
-  [[nodiscard]] Message summary() const { return aftermath.empty() ? Message(message) : phrase("{}. {}", message, aftermath); }
+  [[nodiscard]] Message summary() const {
+    return aftermath.empty() ? Message(message) : phrase("{}. {}", message, aftermath);
+  }
 };
 
 // Verifies every identity, and only then deletes each object on the condition of its UID. A Failure carries

@@ -55,30 +55,38 @@ std::vector<Token> tokens_of(std::string_view text) {
       end = end_of_quote(text, at, rest[0] != '`' && !is_raw);
     }
     while (is_word_byte(rest[0]) && end < text.size() && is_word_byte(text[end])) ++end;
-    tokens.push_back({is_word_byte(rest[0]) ? lowercase(rest.substr(0, end - at)) : std::string(1, rest[0]), at, std::min(end, text.size())});
+    tokens.push_back({is_word_byte(rest[0]) ? lowercase(rest.substr(0, end - at)) : std::string(1, rest[0]),
+                      at, std::min(end, text.size())});
   }
   return tokens;
 }
 
-// BEGIN and END can also be columns, and END closes CASE. But a block begins where a statement could, and each
-// statement in it has a semicolon.
+// BEGIN and END can also be columns, and END closes CASE. But a block begins where a statement could, and
+// each statement in it has a semicolon.
 std::size_t end_of_statement(const std::vector<Token>& tokens, std::size_t first) {
   int depth = 0;
-  bool takes_body = is_one_of(tokens[first].word, " create ") && std::any_of(tokens.begin() + static_cast<std::ptrdiff_t>(first),
-      tokens.begin() + static_cast<std::ptrdiff_t>(std::min(first + 5, tokens.size())), [](const Token& token) { return token.word == "procedure"; });
+  bool takes_body =
+      is_one_of(tokens[first].word, " create ") &&
+      std::any_of(tokens.begin() + static_cast<std::ptrdiff_t>(first),
+                  tokens.begin() + static_cast<std::ptrdiff_t>(std::min(first + 5, tokens.size())),
+                  [](const Token& token) { return token.word == "procedure"; });
   for (std::size_t i = first; i < tokens.size(); ++i) {
     const std::string& word = tokens[i].word;
     const std::string before = i == first ? ";" : tokens[i - 1].word;
     const std::string next = i + 1 < tokens.size() ? tokens[i + 1].word : "";
     if (word == ";" && depth == 0) return i;
     if (word == "handler" || word == ";") takes_body = word == "handler" && depth > 0;
-    const bool could_begin = before == ";" || takes_body || (before == ":" && (depth > 0 || i == first + 2)) ||
+    const bool could_begin = before == ";" || takes_body ||
+                             (before == ":" && (depth > 0 || i == first + 2)) ||
                              (depth > 0 && is_one_of(before, " begin atomic then else do loop repeat "));
     const bool is_name = !next.empty() && !is_word_byte(next[0]) && next != "(";
     const bool in_case = is_one_of(before, " then else : ") && is_one_of(next, " when else end as from ");
     if (word == "begin" && could_begin && !is_name && !in_case && next != "transaction") ++depth;
-    const bool after_body = before == ";" || before == "atomic" || (before == "begin" && (i < first + 2 || !is_one_of(tokens[i - 2].word, " then else ")));
-    if (word == "end" && depth > 0 && after_body && !is_one_of(next, " if while loop repeat for case ")) --depth;
+    const bool after_body =
+        before == ";" || before == "atomic" ||
+        (before == "begin" && (i < first + 2 || !is_one_of(tokens[i - 2].word, " then else ")));
+    if (word == "end" && depth > 0 && after_body && !is_one_of(next, " if while loop repeat for case "))
+      --depth;
   }
   return tokens.size();
 }
@@ -86,7 +94,8 @@ std::size_t end_of_statement(const std::vector<Token>& tokens, std::size_t first
 }  // namespace
 
 bool Statement::asks_for_rows() const {
-  return !is_one_of(keyword, " set reset insert update delete merge create drop alter replace optimize vacuum add ");
+  return !is_one_of(keyword,
+                    " set reset insert update delete merge create drop alter replace optimize vacuum add ");
 }
 
 std::vector<Statement> split_script(std::string_view script) {
@@ -99,7 +108,8 @@ std::vector<Statement> split_script(std::string_view script) {
     line += static_cast<int>(std::ranges::count(script.substr(counted, start - counted), '\n'));
     counted = start;
     const std::size_t stop = end < tokens.size() ? tokens[end].start : script.size();
-    statements.push_back({std::string(trim(script.substr(start, stop - start))), tokens[first].word, line, end < tokens.size()});
+    statements.push_back({std::string(trim(script.substr(start, stop - start))), tokens[first].word, line,
+                          end < tokens.size()});
   }
   return statements;
 }

@@ -15,7 +15,8 @@ struct Statement {
   [[nodiscard]] bool asks_for_rows() const;
 };
 
-// A semicolon in a string, a quoted name, a comment or BEGIN ... END ends nothing. Comments alone are no statement.
+// A semicolon in a string, a quoted name, a comment or BEGIN ... END ends nothing. Comments alone are no
+// statement.
 std::vector<Statement> split_script(std::string_view script);
 
 }  // namespace sok::spark

@@ -21,7 +21,7 @@ using OnResponse = std::function<void(const wire::ExecuteResponse&)>;
 
 std::shared_ptr<grpc::Channel> open_channel(const Target& target) {
   [[maybe_unused]] static const bool initialised = [] {
-    // Each failure is reported through its status.
+  // Each failure is reported through its status.
 #if __has_include(<absl/log/globals.h>)
     absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
 #else

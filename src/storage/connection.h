@@ -36,7 +36,19 @@ class Broken : public Error {
       : Error(ErrorCode::operation, "the connection to the server's storage " + why) {}
 };
 
-enum class Request : std::uint8_t { stat, list, read, write, make_folders, rename, remove, link, describe_python, offer_python, scale };
+enum class Request : std::uint8_t {
+  stat,
+  list,
+  read,
+  write,
+  make_folders,
+  rename,
+  remove,
+  link,
+  describe_python,
+  offer_python,
+  scale
+};
 enum class Status : std::uint8_t { ok, not_found, exists, failed };
 
 struct Entry {

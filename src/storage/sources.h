@@ -21,7 +21,8 @@ enum class Hidden { include, skip };
 // Each root and all that is below it, parents first. It stops as soon as they are over `limit` bytes.
 std::vector<LocalEntry> gather(const std::vector<Path>& roots, Hidden hidden, std::int64_t limit);
 
-// Sends each file whose location, all in one folder, does not exist yet. It gets that name only when it is whole.
+// Sends each file whose location, all in one folder, does not exist yet. It gets that name only when it is
+// whole.
 void send_missing_contents(const Transfer& transfer, const std::map<std::string, LocalEntry>& by_location,
                            const std::string& drafts);
 

@@ -81,7 +81,8 @@ void Landing::plan_moves(const Path& from, const Path& to, Placement placement) 
 void Landing::place(Placement placement) {
   plan_moves(path(), target_, placement);
   // The new bytes must be on disk before the old ones go.
-  if (moves_.size() > 1) platform::flush_file_system(Descriptor(open(folder_.c_str(), O_RDONLY | O_CLOEXEC)).get());
+  if (moves_.size() > 1)
+    platform::flush_file_system(Descriptor(open(folder_.c_str(), O_RDONLY | O_CLOEXEC)).get());
   for (std::size_t done = 0; done < moves_.size(); ++done) {
     if (rename(moves_[done].first.c_str(), moves_[done].second.c_str()) == 0) continue;
     std::string why = errno_text();

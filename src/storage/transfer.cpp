@@ -46,8 +46,7 @@ std::optional<LocalEntry> LocalEntry::at(const Path& path) {
   if (stat(path.c_str(), &status) != 0 || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
     return std::nullopt;
   if (S_ISDIR(status.st_mode)) return LocalEntry{path, true};
-  return LocalEntry{path, false, status.st_size,
-                    platform::modified_nanos(status)};
+  return LocalEntry{path, false, status.st_size, platform::modified_nanos(status)};
 }
 
 void read_chunks(const LocalEntry& file, std::int64_t offset,

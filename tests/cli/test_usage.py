@@ -79,8 +79,20 @@ def test_every_flag_that_a_finding_names_exists(offline):
 
 
 def test_links_between_pages_lead_somewhere():
+    def leads_somewhere(page, path, anchor):
+        target = page.parent / path if path else page
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.exists() else []
+        return (
+            anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            if anchor
+            else target.exists()
+        )
+
+    pages = [*PAGES, ROOT / "CHANGELOG.md"]
     links = [
-        (page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
+        (page, *link)
+        for page in pages
+        for link in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text())
     ]
     assert links
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert [(page.name, *link) for page, *link in links if not leads_somewhere(page, *link)] == []

@@ -27,9 +27,11 @@ def server(cluster, tmp_path_factory):
 def spark(server, tmp_path, monkeypatch):
     """A session from the SDK in this process, which works in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    with mock.patch.dict(os.environ, server.cli.env | {"PATH": str(BINARY.parent)}, clear=True):
-        with spark_on_k8s.session("a", namespace=server.namespace.name, progress=False) as session:
-            yield session
+    with (
+        mock.patch.dict(os.environ, server.cli.env | {"PATH": str(BINARY.parent)}, clear=True),
+        spark_on_k8s.session("a", namespace=server.namespace.name, progress=False) as session,
+    ):
+        yield session
 
 
 @pytest.fixture

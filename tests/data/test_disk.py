@@ -88,13 +88,25 @@ def test_files_without_a_table_are_never_an_empty_table(server, spark):
 
 def test_an_overwrite_that_fails_leaves_the_old_rows(server, spark):
     old = spark.range(4).selectExpr("id", "id % 2 AS part")
-    failing = spark.range(0, 9, 1, 3).selectExpr("IF(id < 8, id, raise_error('broken')) AS id", "id % 3 AS part").write.mode("overwrite")
+    failing = (
+        spark.range(0, 9, 1, 3)
+        .selectExpr("IF(id < 8, id, raise_error('broken')) AS id", "id % 3 AS part")
+        .write.mode("overwrite")
+    )
     old.write.partitionBy("part").saveAsTable("guarded")
     old.write.parquet("disk:/guarded")
-    for write in (lambda: failing.insertInto("guarded"), lambda: failing.parquet("disk:/guarded"), lambda: failing.saveAsTable("guarded")):
+    for write in (
+        lambda: failing.insertInto("guarded"),
+        lambda: failing.parquet("disk:/guarded"),
+        lambda: failing.saveAsTable("guarded"),
+    ):
         with pytest.raises(Exception, match="broken"):
             write()
-        assert sorted(spark.table("guarded").collect()) == sorted(spark.read.parquet("disk:/guarded").collect()) == old.collect()
+        assert (
+            sorted(spark.table("guarded").collect())
+            == sorted(spark.read.parquet("disk:/guarded").collect())
+            == old.collect()
+        )
     old.limit(0).write.mode("overwrite").saveAsTable("guarded")
     assert spark.table("guarded").count() == 0
     kept = server.namespace.cluster.home / f"run/{server.namespace}-disk-0/overwritten"
@@ -146,7 +158,8 @@ def test_a_full_disk_is_a_finding_and_harms_no_table(notebook, namespace, cluste
             except Exception as error:
                 print("disk is full" in str(error))
             try:
-                spark.range(0, 3_000_000, 1, 1).selectExpr("uuid() AS u").write.mode("overwrite").saveAsTable("t")
+                rows = spark.range(0, 3_000_000, 1, 1).selectExpr("uuid() AS u")
+                rows.write.mode("overwrite").saveAsTable("t")
             except Exception as error:
                 print("disk is full" in str(error))
             spark.sql("INSERT INTO t VALUES ('more')")

@@ -1,4 +1,7 @@
-"""Runs day.ipynb in JupyterLab in Chromium, and prints what it saw. Arguments: the URL, a folder for screenshots."""
+"""Runs day.ipynb in JupyterLab in Chromium, and prints what it saw.
+
+Arguments: the URL, and a folder for screenshots.
+"""
 
 import json
 import shutil
@@ -10,7 +13,11 @@ url, pictures = sys.argv[1:]
 seen = {}
 with sync_playwright() as playwright:
     # Another host than loopback, as a hub has.
-    flags = ["--host-resolver-rules=MAP hub.test 127.0.0.1, MAP * ~NOTFOUND", "--no-proxy-server", "--disable-background-networking"]
+    flags = [
+        "--host-resolver-rules=MAP hub.test 127.0.0.1, MAP * ~NOTFOUND",
+        "--no-proxy-server",
+        "--disable-background-networking",
+    ]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
     context = browser.new_context(viewport={"width": 1000, "height": 1500})
     context.set_default_timeout(60_000)

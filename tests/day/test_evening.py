@@ -21,11 +21,22 @@ def test_stop_history_and_resume(server):
     assert (before["name"], before["state"], before["namespace"]) == ("a", "running", namespace.name)
     row = cli("connect server list -n", namespace).stdout.splitlines()[1].split()
     assert (row[1], row[5]) == ("a", namespace.cluster.spark_version)
-    assert "your server a; use `connect stop a`" in cli("connect down -n", namespace, before["app_id"], code=4).stderr
+    assert (
+        "your server a; use `connect stop a`"
+        in cli("connect down -n", namespace, before["app_id"], code=4).stderr
+    )
 
     assert "`connect up a` resumes it" in cli("connect stop a").stdout
     assert namespace.remains() == []
-    assert cli("connect list").stdout.splitlines()[1].split() == ["a", "stopped", "0", "of", "1", "2Gi", namespace.name]
+    assert cli("connect list").stdout.splitlines()[1].split() == [
+        "a",
+        "stopped",
+        "0",
+        "of",
+        "1",
+        "2Gi",
+        namespace.name,
+    ]
     assert cli.json("connect server status a")["observation"]["status"] == "stopped"
     assert "a is stopped" in cli("connect sql a", "SELECT 1", code=4).stderr
 
@@ -51,7 +62,8 @@ def test_the_history_opens_beside_a_running_server_and_its_logs_are_bounded(serv
     (running,) = server.notebook.run("""
         import urllib.request
         with spark_on_k8s.history("a", progress=False) as history:
-            while spark.server.run.app_id not in urllib.request.urlopen(history.url + "/api/v1/applications").read().decode():
+            listing = history.url + "/api/v1/applications"
+            while spark.server.run.app_id not in urllib.request.urlopen(listing).read().decode():
                 pass
             print(spark.range(3).count())
         """)

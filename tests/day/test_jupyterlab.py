@@ -13,9 +13,12 @@ from support.pythons import notebook_python
 
 CELLS = [
     'import spark_on_k8s\nspark = spark_on_k8s.session("a")\nspark',
-    "%%sql sample --limit 2\nCREATE TEMP VIEW odd AS SELECT id, '<img src=x> $a$' AS text, NULL AS nothing FROM range(3);\nSELECT * FROM odd",
+    "%%sql sample --limit 2\n"
+    "CREATE TEMP VIEW odd AS SELECT id, '<img src=x> $a$' AS text, NULL AS nothing FROM range(3);\n"
+    "SELECT * FROM odd",
     "sample.count()",
-    "len(spark.sql(\"SELECT reflect('java.lang.Thread', 'sleep', 1000L) FROM range(0, 12, 1, 12)\").collect())",
+    "slow = \"SELECT reflect('java.lang.Thread', 'sleep', 1000L) FROM range(0, 12, 1, 12)\"\n"
+    "len(spark.sql(slow).collect())",
     'spark.sql("SELECT absent FROM odd").show()',
 ]
 
@@ -25,11 +28,15 @@ def test_progress_sql_cells_errors_and_the_ui_behind_a_hub(server, cluster, tmp_
     install_debian("chromium", "fonts-dejavu-core")
     python = notebook_python(cluster, packages=("jupyterlab", "jupyter-server-proxy", "playwright"))
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)), metadata=kernel), tmp_path / "day.ipynb")
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)), metadata=kernel),
+        tmp_path / "day.ipynb",
+    )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"""--allow-root --no-browser --ip=127.0.0.1 --port={port} --IdentityProvider.token=secret --expose-app-in-browser
-        --ServerApp.base_url=/user/ada/ --ServerApp.allow_remote_access=True --LabApp.news_url= --LabApp.extension_manager=readonly
+    flags = f"""--allow-root --no-browser --ip=127.0.0.1 --port={port} --IdentityProvider.token=secret
+        --expose-app-in-browser --ServerApp.base_url=/user/ada/ --ServerApp.allow_remote_access=True
+        --LabApp.news_url= --LabApp.extension_manager=readonly
         --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"""
     env = server.cli.env | {"PYTHONPATH": str(ROOT / "python"), "JUPYTERHUB_SERVICE_PREFIX": "/user/ada/"}
     with Background([python, "-m", "jupyterlab", *flags.split()], env=env, cwd=tmp_path) as lab:

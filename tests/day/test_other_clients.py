@@ -19,7 +19,11 @@ def from_manual(language):
 @pytest.fixture
 def python(cluster):
     # Later releases of dbt fetch a program from GitHub when they are installed.
-    return Path(notebook_python(cluster, packages=("dbt-spark", "dbt-core<1.12", "ibis-framework", "pyarrow-hotfix", "rich")))
+    return Path(
+        notebook_python(
+            cluster, packages=("dbt-spark", "dbt-core<1.12", "ibis-framework", "pyarrow-hotfix", "rich")
+        )
+    )
 
 
 def test_dbt_builds_and_rebuilds_a_project(server, python, tmp_path):
@@ -27,12 +31,21 @@ def test_dbt_builds_and_rebuilds_a_project(server, python, tmp_path):
         "profiles.yml": from_manual("yaml"),
         "dbt_project.yml": "name: shop\nprofile: spark\nflags: {send_anonymous_usage_stats: false}",
         "seeds/orders.csv": "id,amount\n1,10\n2,32\n",
-        "models/total.sql": "{{ config(materialized='table') }} select sum(amount) as total from {{ ref('orders') }}",
+        "models/total.sql": "{{ config(materialized='table') }} "
+        "select sum(amount) as total from {{ ref('orders') }}",
         "models/total.yml": "models: [{name: total, columns: [{name: total, data_tests: [not_null]}]}]",
     }
     write_files(tmp_path, files)
     for _ in range(2):
-        server.cli("connect run a --", python.with_name("dbt"), "build", "--project-dir", tmp_path, "--profiles-dir", tmp_path)
+        server.cli(
+            "connect run a --",
+            python.with_name("dbt"),
+            "build",
+            "--project-dir",
+            tmp_path,
+            "--profiles-dir",
+            tmp_path,
+        )
     assert server.cli.json("connect sql a", "SELECT * FROM analytics.total")["rows"] == [["42"]]
 
 
@@ -44,6 +57,15 @@ def test_ibis(server, python, tmp_path):
 def test_jdbc(server, cluster, tmp_path):
     (tmp_path / "Report.java").write_text(from_manual("java"))
     jars = next(Path(cluster.python).parents[1].glob("lib/*/site-packages/pyspark/jars"))
-    flags = from_manual("sh java").split("-- java ")[1].replace("$SPARK_HOME/jars", str(jars)).replace('"', "").replace("\\\n", "").split()
+    flags = (
+        from_manual("sh java")
+        .split("-- java ")[1]
+        .replace("$SPARK_HOME/jars", str(jars))
+        .replace('"', "")
+        .replace("\\\n", "")
+        .split()
+    )
     java = cluster.home / "java-21/bin/java"
-    assert server.cli("connect run a --", java, *flags[:-1], tmp_path / "Report.java").stdout.strip() == "4950"
+    assert (
+        server.cli("connect run a --", java, *flags[:-1], tmp_path / "Report.java").stdout.strip() == "4950"
+    )

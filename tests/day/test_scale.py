@@ -10,12 +10,17 @@ def test_sessions_and_a_running_query_outlast_every_change_of_size(server):
 
     def executors():
         pods = server.namespace.get("pods", "-l", "spark-role=executor")["items"]
-        return {pod["metadata"]["name"] for pod in pods if pod["status"]["phase"] == "Running" and "deletionTimestamp" not in pod["metadata"]}
+        return {
+            pod["metadata"]["name"]
+            for pod in pods
+            if pod["status"]["phase"] == "Running" and "deletionTimestamp" not in pod["metadata"]
+        }
 
     source = f"""
         import time, urllib.request
         def registered():
-            return len(json.load(urllib.request.urlopen(f"{{spark.ui_url}}/api/v1/applications/{{spark.server.run.app_id}}/executors"))) - 1
+            url = f"{{spark.ui_url}}/api/v1/applications/{{spark.server.run.app_id}}/executors"
+            return len(json.load(urllib.request.urlopen(url))) - 1
         spark.range(7).createTempView("mine")
         from concurrent.futures import ThreadPoolExecutor
         query = ThreadPoolExecutor().submit(spark.sql({SLEEP!r}).collect)
@@ -41,6 +46,14 @@ def test_sessions_and_a_running_query_outlast_every_change_of_size(server):
         (cli.home / "at-zero").touch()
         assert kernel.wait() == 0, kernel.stderr
     assert kernel.stdout.splitlines()[0] == "2 executors" and "rows: 7" in kernel.stdout
-    assert "is above --max-executors" in cli("connect scale a --min-executors 3 --max-executors 2", code=2).stderr
+    assert (
+        "is above --max-executors"
+        in cli("connect scale a --min-executors 3 --max-executors 2", code=2).stderr
+    )
     assert "Scaled a in place" in cli("connect run a --executors 1 -- /bin/true").stderr
-    assert cli.json("connect list")["items"][0]["executors"] == {"wanted": 1, "most": None, "running": 1, "pending": 0}
+    assert cli.json("connect list")["items"][0]["executors"] == {
+        "wanted": 1,
+        "most": None,
+        "running": 1,
+        "pending": 0,
+    }

@@ -21,7 +21,11 @@ SELECT 1 AS other
 
 def test_a_script_runs_in_one_session_and_machine_formats_stay_whole(server):
     lines = server.cli("connect sql a --format jsonl", input=SCRIPT).stdout.splitlines()
-    assert list(map(json.loads, lines)) == [{"begin": "x;'y", "end": "\\"}, {"begin": "two", "end": "z"}, {"other": 1}]
+    assert list(map(json.loads, lines)) == [
+        {"begin": "x;'y", "end": "\\"},
+        {"begin": "two", "end": "z"},
+        {"other": 1},
+    ]
     done = server.cli("connect sql a --format csv", input=SCRIPT)
     assert list(csv.reader(io.StringIO(done.stdout))) == [["begin", "end"], ["x;'y", "\\"], ["two", "z"]]
     assert "other columns than the first" in done.stderr
@@ -30,7 +34,9 @@ def test_a_script_runs_in_one_session_and_machine_formats_stay_whole(server):
 
 
 def test_a_script_stops_at_its_first_error_and_names_the_place(server):
-    (server.cli.home / "job.sql").write_text("SELECT 'before';\r\n\r\n-- next\r\nSELECT absent;\r\nSELECT 'after';")
+    (server.cli.home / "job.sql").write_text(
+        "SELECT 'before';\r\n\r\n-- next\r\nSELECT absent;\r\nSELECT 'after';"
+    )
     done = server.cli("connect sql a --query-file job.sql", code=1)
     assert "before" in done.stdout and "after" not in done.stdout
     assert "job.sql:4: [UNRESOLVED_COLUMN" in done.stderr
@@ -39,7 +45,13 @@ def test_a_script_stops_at_its_first_error_and_names_the_place(server):
 def test_the_prompt_edits_completes_cancels_and_remembers(server):
     def start():
         program, *arguments = server.cli.command("connect sql a")
-        terminal = pexpect.spawn(program, arguments, env=server.cli.env | {"TERM": "xterm", "LANG": "C.UTF-8"}, encoding="utf-8", timeout=90)
+        terminal = pexpect.spawn(
+            program,
+            arguments,
+            env=server.cli.env | {"TERM": "xterm", "LANG": "C.UTF-8"},
+            encoding="utf-8",
+            timeout=90,
+        )
         terminal.expect("sql> ")
         return terminal
 
@@ -58,7 +70,9 @@ def test_the_prompt_edits_completes_cancels_and_remembers(server):
     terminal.send("SELECT reflect('java.lang.Thread', 'sleep', 600000L) FROM range(0, 1, 1, 1);\r")
     terminal.expect("tasks 0/1")
     answer("\x03", "Cancelled")
-    answer("SELECT sum(id) + max(celsius) FROM range(10), readings;\r", "87")  # the one executor is free again
+    answer(
+        "SELECT sum(id) + max(celsius) FROM range(10), readings;\r", "87"
+    )  # the one executor is free again
     answer("SELECT 1000 + 234;\r", "1234")
     terminal.sendeof()
     terminal.expect(pexpect.EOF)

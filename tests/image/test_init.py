@@ -18,7 +18,11 @@ def tree(folder):
 
 @pytest.fixture
 def init(offline):
-    offline.env |= NETWORK | {"PATH": str(Path(sys.executable).parent), "UV_CACHE_DIR": str(offline.home.parent / "uv"), "XDG_CACHE_HOME": str(offline.home.parent / "cache")}
+    offline.env |= NETWORK | {
+        "PATH": str(Path(sys.executable).parent),
+        "UV_CACHE_DIR": str(offline.home.parent / "uv"),
+        "XDG_CACHE_HOME": str(offline.home.parent / "cache"),
+    }
 
     def run(*options, pins=None, folder="ml-image", image=IMAGE, code=0):
         if pins is not None:
@@ -82,7 +86,9 @@ def test_bad_input_is_refused_with_its_place(init, options, message):
 def test_ranges_are_pinned_with_what_pyspark_needs_and_without_pyspark(init, tmp_path):
     (tmp_path / "more").mkdir()
     (tmp_path / "more/a.txt").write_text("humanize>=4,<4.10\npyspark==4.1.2\nspark_on_k8s==0.1.0\n")
-    pins = init("-o", "json", "--pip", "toolz~=0.12.0", pins="-r more/a.txt\npywin32 ; os_name == 'nt'\n").json["pins"]
+    pins = init(
+        "-o", "json", "--pip", "toolz~=0.12.0", pins="-r more/a.txt\npywin32 ; os_name == 'nt'\n"
+    ).json["pins"]
     assert {"humanize==4.9.0", "toolz==0.12.1", "numpy==2.2.6"} <= set(pins)  # the last NumPy for Python 3.10
     names = {pin.split("==")[0] for pin in pins}
     assert {"pandas", "pyarrow", "grpcio-status", "zstandard"} <= names
@@ -115,7 +121,10 @@ def test_a_private_indexs_login_stays_out_of_the_context(init, tmp_path, cluster
 
 def test_hashes_are_checked(init, tmp_path):
     make_wheel(tmp_path / "house", "six", "1.17.0", {"six.py": ""})
-    assert "Hash mismatch" in init("--wheels", "house", pins=f"six==1.17.0 --hash=sha256:{'0' * 64}", code=2).stderr
+    assert (
+        "Hash mismatch"
+        in init("--wheels", "house", pins=f"six==1.17.0 --hash=sha256:{'0' * 64}", code=2).stderr
+    )
 
 
 def test_spark_43s_official_python_is_pointed_out(init):
@@ -137,5 +146,3 @@ def test_pins_are_not_laid_over_a_bases_pins(init, tmp_path):
     (tmp_path / "python").mkdir()
     refused = subprocess.run(step, capture_output=True, text=True)
     assert refused.returncode == 1 and "pinned packages already" in refused.stderr
-
-

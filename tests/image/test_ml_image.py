@@ -125,7 +125,8 @@ PINS = """numpy==2.2.6 pandas==2.3.3 python-dateutil==2.9.0.post0 pytz==2025.2 s
 BY_HAND = """FROM {image}
 USER root
 COPY requirements-ml.txt /opt/spark-ml/requirements-ml.txt
-RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: --target /opt/spark-ml/python -r /opt/spark-ml/requirements-ml.txt
+RUN python3 -m pip install --no-cache-dir --no-deps --only-binary=:all: \
+--target /opt/spark-ml/python -r /opt/spark-ml/requirements-ml.txt
 ENV PYTHONPATH=/opt/spark-ml/python
 USER spark
 """
@@ -141,7 +142,16 @@ WHERE = """
 def start_on(notebook, context, name):
     """Builds the context as the image `name`, and replaces the notebook's server with one on it."""
     image = registry("push", context, name)
-    notebook.up("--replace", *SMALL, "--image", image, "--image-pull-secret", "login", "--executor-memory-overhead", "1g")
+    notebook.up(
+        "--replace",
+        *SMALL,
+        "--image",
+        image,
+        "--image-pull-secret",
+        "login",
+        "--executor-memory-overhead",
+        "1g",
+    )
     document = notebook.cli.json("image check", *notebook.target, "--python", notebook.python)
     return {row["item"]: row for row in document["checks"]}
 
@@ -153,12 +163,19 @@ def notebook(cli, cluster, namespace):
     return Notebook(cli, namespace, notebook_python(cluster))
 
 
-def test_real_pins_on_the_official_image_pass_the_check_and_the_session_can_be_frozen(notebook, cluster, tmp_path):
+def test_real_pins_on_the_official_image_pass_the_check_and_the_session_can_be_frozen(
+    notebook, cluster, tmp_path
+):
     Mirrors().add_python("--python-version", "3.10", "--no-deps", *PINS.split())
-    files = {"Dockerfile": BY_HAND.format(image=cluster.plain_image), "requirements-ml.txt": "\n".join(PINS.split())}
+    files = {
+        "Dockerfile": BY_HAND.format(image=cluster.plain_image),
+        "requirements-ml.txt": "\n".join(PINS.split()),
+    }
     write_files(tmp_path / "by-hand", files)
     rows = start_on(notebook, tmp_path / "by-hand", "by-hand")
-    assert [rows[pin.split("==")[0]]["executor"] for pin in PINS.split()] == [pin.split("==")[1] for pin in PINS.split()]
+    assert [rows[pin.split("==")[0]]["executor"] for pin in PINS.split()] == [
+        pin.split("==")[1] for pin in PINS.split()
+    ]
     assert {row["result"] for row in rows.values()} == {"ok"}
     assert notebook.run(WHERE)[0].startswith("12 /var/spark-on-k8s/")
 

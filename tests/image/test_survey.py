@@ -37,11 +37,17 @@ def ask(tmp_path_factory):
     (home / "earlier/hidden.py").touch()
 
     def ask(name, extras="", marker=""):
-        question = base64.b64encode(json.dumps(["packages", [f"{name}[{extras}]{marker and '; ' + marker}"], {}]).encode()).decode()
+        question = base64.b64encode(
+            json.dumps(["packages", [f"{name}[{extras}]{marker and '; ' + marker}"], {}]).encode()
+        ).decode()
         source = (ROOT / "src/image/assets/survey.py").read_text() + f"answer('{question}')"
         path = {"PYTHONPATH": f"{home}/earlier:{home}/site", "SPARK_HOME": f"{home}/spark"}
         seen = json.loads(subprocess.check_output([sys.executable, "-c", source], env=path))[0]
-        return {key: seen[key] for key in ("version", "modules", "import_error", "unmet", "applies") if key in seen}
+        return {
+            key: seen[key]
+            for key in ("version", "modules", "import_error", "unmet", "applies")
+            if key in seen
+        }
 
     return ask
 

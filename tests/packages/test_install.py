@@ -17,12 +17,14 @@ from pathlib import Path
 import pytest
 
 from support.cli import ROOT
+from support.cluster import Namespace
 from support.programs import VERSION, install_debian, run
+from support.tutorial import follow_tutorial
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="chroot needs root")
 
-PIP = ["-m", "pip", "install", "--no-index"]
+PIP = ["-m", "pip", "install"]
 FIRST_SESSION = """
 import sys, spark_on_k8s
 assert spark_on_k8s.__file__.startswith(sys.prefix), spark_on_k8s.__file__
@@ -84,7 +86,7 @@ def test_the_wheel_has_its_metadata_and_notices(dist, executable):
     with zipfile.ZipFile(dist.wheel) as wheel:
         info = f"spark_on_k8s-{VERSION}.dist-info"
         metadata = email.message_from_bytes(wheel.read(f"{info}/METADATA"))
-        assert metadata.get_all("Requires-Dist") == ['pyspark-client<5,>=4.0; extra == "connect"']
+        assert metadata.get_all("Requires-Dist") == ["uv>=0.14", 'pyspark-client<5,>=4.0; extra == "connect"']
         assert "spark_on_k8s/py.typed" in wheel.namelist()
         assert zlib.crc32(executable.read_bytes()) == wheel.getinfo("spark_on_k8s/_bin/spark-on-k8s").CRC
         assert b"Apache License" in wheel.read(f"{info}/licenses/LICENSE")
@@ -98,7 +100,7 @@ def test_the_wheel_has_its_metadata_and_notices(dist, executable):
     owners = {line.split(": ")[0] for line in run("dpkg-query", "--search", *archives).splitlines()}
     sources = run("dpkg-query", "--show", "--showformat=${source:Package} ", *owners).split()
     assert "openssl" in sources
-    assert {*sources, "curl", "wslay", "fmtlib"} <= set(re.findall(r"^={8} (\S+) \d", notices, re.MULTILINE))
+    assert {*sources, "curl", "fmtlib"} <= set(re.findall(r"^={8} (\S+) \d", notices, re.MULTILINE))
 
 
 def test_the_wheel_runs_a_query_and_its_command_does_so_on_glibc_2_28(
@@ -111,10 +113,19 @@ def test_the_wheel_runs_a_query_and_its_command_does_so_on_glibc_2_28(
     assert [path for path in environment.rglob("*spark?on?k8s*") if path.is_file()] == []
 
 
-def test_the_git_url_runs_a_query(tmp_path, cli, cluster, namespace):
-    environment = new_environment(tmp_path / "env", "--no-build-isolation", f"git+file://{ROOT}")
-    assert (environment / "share/man/man1/spark-on-k8s.1").read_text().startswith(".TH")
-    create_and_query(environment, cli, cluster, namespace)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_plain_pip_installs_what_runs_the_tutorial(source, request, tmp_path, cluster):
+    run(sys.executable, "-m", "venv", tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    wheel = (
+        f"{request.getfixturevalue('dist').wheel}[connect]"
+        if source == "wheel"
+        else f"spark-on-k8s[connect] @ git+file://{ROOT}"
+    )
+    run(python, *PIP, wheel, f"pyspark-client=={cluster.spark_version}", cwd=tmp_path)
+    assert (tmp_path / "env/share/man/man1/spark-on-k8s.1").read_text().startswith(".TH")
+    with Namespace(cluster, prepared=False) as namespace:
+        follow_tutorial(python, cluster, namespace, tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +134,7 @@ def minimal_debian(tmp_path_factory):
     root = tmp_path_factory.mktemp("debian")
     run("mmdebstrap", "--variant=essential", "--include=python3", "--skip=chroot/mount", "bookworm", root)
     installed = run("chroot", root, "dpkg-query", "--show")
-    assert re.findall(r"lib(?:curl|grpc|absl|protobuf|wslay|yaml|fmt)\S*", installed) == []
+    assert re.findall(r"lib(?:curl|grpc|absl|protobuf|yaml|fmt)\S*", installed) == []
     yield root
     shutil.rmtree(root)
 
@@ -169,6 +180,7 @@ def test_the_wheel_installs_and_starts_in_a_minimal_debian(dist, minimal_debian)
         "/tmp/pip.whl/pip",
         "install",
         "--no-index",
+        "--no-deps",
         f"/tmp/{dist.wheel.name}",
     )
     assert plan_in(root, "/env/bin/spark-on-k8s") == "spark-connect-preview"

@@ -204,7 +204,7 @@ def test_sessions_through_a_tunnel_are_independent_and_released(on_shared):
             assert first.table("mine").count() == 3
             raise ZeroDivisionError
         assert first.is_stopped and second.is_stopped
-        assert f'href="{profile.ui_url}"' in server._repr_html_()
+        assert f'href="{profile.ui_url}/jobs/"' in server._repr_html_()
         late = profile.session()
     assert "href" not in server._repr_html_()
     with pytest.raises(ConnectError, match="tunnel was closed"):
@@ -212,7 +212,7 @@ def test_sessions_through_a_tunnel_are_independent_and_released(on_shared):
     late.stop()
 
 
-def test_every_mismatch_is_in_one_warning_with_its_command(on_shared, cluster, monkeypatch):
+def test_another_pyspark_is_warned_of_with_its_command_and_another_python_is_not(on_shared, cluster, monkeypatch):
     server = ConnectServerHandle.from_dict(on_shared.server)
     with warnings.catch_warnings():
         warnings.simplefilter("error", SparkOnK8SWarning)
@@ -228,7 +228,6 @@ def test_every_mismatch_is_in_one_warning_with_its_command(on_shared, cluster, m
     with pytest.warns(SparkOnK8SWarning) as caught:
         ready = SparkOnK8S().wait_connect_server_ready(server, timeout=300)
     (warning,) = caught
-    spark, python = (version.rsplit(".", 1)[0] for version in (cluster.spark_version, ready.python_version))
+    spark = cluster.spark_version.rsplit(".", 1)[0]
     assert f"/k/python -m pip install 'pyspark=={spark}.*'" in str(warning.message)
-    assert f"python={python} pyspark={spark}" in str(warning.message)
-    assert [each.code for each in ready.warnings] == ["version_skew", "python_skew"]
+    assert [each.code for each in ready.warnings] == ["version_skew"]

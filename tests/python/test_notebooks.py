@@ -59,7 +59,9 @@ def test_quickstart(home, small, cluster):
     os.environ.update(with_network(cluster))
     del small["image"]
     with home.disks() as storage_class:
-        before, after = run_notebook("quickstart.ipynb", f"OPTIONS |= {small} | {{'disk_class': {storage_class!r}}}")
+        before, after = run_notebook(
+            "quickstart.ipynb", f"OPTIONS |= {small} | {{'disk_class': {storage_class!r}}}"
+        )
     assert "s] driver starting" in before and "s] ready" in before
     assert '<a href="http://127.0.0.1:' in before
     assert "UDFs get Python 3.12" in before and "Lima\t73.4" in before

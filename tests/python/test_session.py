@@ -67,7 +67,7 @@ def test_running_the_cell_again_keeps_what_lives_and_replaces_what_does_not(on_s
         with urllib.request.urlopen(last.ui_url + "/api/v1/applications") as page:
             assert on_shared.app_id.encode() in page.read()
         shown = last._repr_html_()
-        assert all(text in shown for text in (">running<", "1 running", f'href="{last.ui_url}"', "Python 3."))
+        assert all(text in shown for text in (">running<", "1 running", f'href="{last.ui_url}/jobs/"', "Python 3."))
     assert last.is_stopped and tunnels() == []
 
 

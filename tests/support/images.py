@@ -44,6 +44,11 @@ def fast_start_image(cluster):
     return image
 
 
+def slow_image(cluster):
+    """One that no node has, and that takes 30 seconds to pull."""
+    return registry("slow", cluster.plain_image)
+
+
 def make_wheel(folder, name, version, files, requires=(), tag="py3-none-any"):
     """Writes a pure-Python wheel, the same bytes each time, and returns its line for a requirements file."""
     stem = f"{name.replace('-', '_')}-{version}"

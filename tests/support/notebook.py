@@ -39,7 +39,14 @@ class Notebook:
         search_path = ":".join(map(str, [ROOT / "python", *paths]))
         path = f"{BINARY.parent}:{self.cli.env['PATH']}"
         env = self.cli.env | {"PATH": path, "PYTHONPATH": search_path} | (env or {})
-        command = [self.python, "-u", "-c", START + textwrap.dedent(source), self.namespace.name, self.target[0]]
+        command = [
+            self.python,
+            "-u",
+            "-c",
+            START + textwrap.dedent(source),
+            self.namespace.name,
+            self.target[0],
+        ]
         return Background(command + ["progress"] * progress, env=env, cwd=self.folder)
 
     def run(self, source, *paths, **options):

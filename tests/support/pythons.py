@@ -12,7 +12,11 @@ from support.programs import run
 UV = Path(sys.executable).with_name("uv")
 # Tests may replace this process's environment.
 _ENVIRONMENT = dict(os.environ)
-NETWORK = {name: value for name, value in os.environ.items() if name.startswith("SSL_CERT") or name.lower().endswith("_proxy")}
+NETWORK = {
+    name: value
+    for name, value in os.environ.items()
+    if name.startswith("SSL_CERT") or name.lower().endswith("_proxy")
+}
 _MICROMAMBA = shutil.which("micromamba")
 
 
@@ -25,7 +29,11 @@ def with_network(cluster):
             (tools / program.name).unlink(missing_ok=True)
             (tools / program.name).symlink_to(program)
     cache = cluster.home / "notebooks/cache"
-    return NETWORK | {"PATH": f"{BINARY.parent}:{tools}", "XDG_CACHE_HOME": str(cache), "MAMBA_ROOT_PREFIX": str(cache / "mamba")}
+    return NETWORK | {
+        "PATH": f"{BINARY.parent}:{tools}",
+        "XDG_CACHE_HOME": str(cache),
+        "MAMBA_ROOT_PREFIX": str(cache / "mamba"),
+    }
 
 
 def notebook_python(cluster, version="3.12", packages=("scikit-learn", "ipython")):
@@ -37,7 +45,17 @@ def notebook_python(cluster, version="3.12", packages=("scikit-learn", "ipython"
     with open(home / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (home / version / "bin/python").exists():
-            run(_MICROMAMBA, "create", "-yq", "-p", home / version, "-c", "conda-forge", f"python={version}", env=_ENVIRONMENT)
+            run(
+                _MICROMAMBA,
+                "create",
+                "-yq",
+                "-p",
+                home / version,
+                "-c",
+                "conda-forge",
+                f"python={version}",
+                env=_ENVIRONMENT,
+            )
         if not (folder / "whole").exists():
             run(UV, "venv", "--clear", "--python", home / version / "bin/python", folder, env=variables)
             # Spark 4 asks for pandas 2.

@@ -61,7 +61,9 @@ def test_from_plain_pyspark_under_connect_run(server, tmp_path):
     def show(rows): print(sorted(map(tuple, rows.collect())))
     """
     (tmp_path / "job.py").write_text(textwrap.dedent(start + KINDS))
-    done = server.cli("connect run", *server.notebook.target, "--", server.notebook.python, tmp_path / "job.py")
+    done = server.cli(
+        "connect run", *server.notebook.target, "--", server.notebook.python, tmp_path / "job.py"
+    )
     assert done.stdout.splitlines() == DOUBLED
     assert "UDFs get Python 3.12" in done.stderr and "warning" not in done.stderr
 
@@ -91,7 +93,8 @@ def test_prints_and_logs_show_once_and_are_bounded(notebook):
             return id
         spark.range(0, 2, 1, 1).select(noisy("id")).collect()
         print("then")
-        spark.range(1000, 100_000, 1, 1).select(udf(lambda id: print(f"many {id}"))("id")).write.format("noop").mode("append").save()
+        many = spark.range(1000, 100_000, 1, 1).select(udf(lambda id: print(f"many {id}"))("id"))
+        many.write.format("noop").mode("append").save()
         """)
     assert " ".join(lines[: lines.index("then")]) == "row 0 row 1"
     assert lines[lines.index("then") + 1 :] == [f"many {id}" for id in range(1000, 1020)]
@@ -109,5 +112,6 @@ def test_a_model_is_fitted_on_a_udfs_column(notebook):
             import threadpoolctl
             return 3.0 * id
         rows = VectorAssembler(inputCols=["id"], outputCol="features").transform(spark.range(0, 9, 1, 1))
-        print(round(LinearRegression().fit(rows.withColumn("label", udf(label, "double")("id"))).coefficients[0]))
+        model = LinearRegression().fit(rows.withColumn("label", udf(label, "double")("id")))
+        print(round(model.coefficients[0]))
         """) == ["3"]

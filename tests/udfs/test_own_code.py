@@ -41,7 +41,8 @@ SCORE_AND_EDIT = """
 
     scorer = churn.Scorer()
     def score():
-        show(spark.range(1, 3, 1, 1).select(pandas_udf(lambda ids: pd.Series(scorer.score(ids)), "double")("id")))
+        score = pandas_udf(lambda ids: pd.Series(scorer.score(ids)), "double")
+        show(spark.range(1, 3, 1, 1).select(score("id")))
     score()
     rules = pathlib.Path("churn/rules.py")
     rules.write_text(rules.read_text().replace("BONUS = 1", "BONUS = 500"))
@@ -55,7 +56,8 @@ SCORE_AND_EDIT = """
         from importlib.util import find_spec
         has = [name for name in ("IPython", "churn." + "unused") if find_spec(name)]
         return str(["%d.%d" % sys.version_info[:2], version("scikit-learn"), version("pandas"), has])
-    print(spark.range(1).select(udf(on_worker)()).first()[0].replace("[]", "['IPython', 'churn.unused']") == on_worker())
+    there = spark.range(1).select(udf(on_worker)()).first()[0]
+    print(there.replace("[]", "['IPython', 'churn.unused']") == on_worker())
     """
 SCORES = ["[(11.0,), (21.0,)]", "[(11.0,), (21.0,)]", "[(510.0,), (520.0,)]", "True"]
 
@@ -105,11 +107,13 @@ def test_autoreload_counts_as_a_reload(notebook):
         import pathlib, time
         from IPython import InteractiveShell
         shell = InteractiveShell.instance(user_ns={"spark": spark})
-        shell.run_cell("%load_ext autoreload\\n%autoreload 2\\nimport tax\\nfrom pyspark.sql.functions import udf")
+        shell.run_cell("%load_ext autoreload\\n%autoreload 2\\nimport tax")
+        shell.run_cell("from pyspark.sql.functions import udf")
         for old, new in [("", ""), ("net + RATE", "net * RATE"), ("RATE = 2", "RATE = 30")]:
             time.sleep(1.1)
             pathlib.Path("tax.py").write_text(pathlib.Path("tax.py").read_text().replace(old, new))
-            shell.run_cell("print(tax.gross(5), spark.range(5, 6).select(udf(tax.gross)('id')).first()[0])").raise_error()
+            cell = "print(tax.gross(5), spark.range(5, 6).select(udf(tax.gross)('id')).first()[0])"
+            shell.run_cell(cell).raise_error()
         """) == ["7 7", "10 10", "150 150"]
 
 
@@ -122,10 +126,23 @@ def test_an_editable_install_arrives_with_its_version(server, notebook, tmp_path
         requires = ["uv_build"]
         build-backend = "uv_build"
         """
-    source = "from importlib.metadata import version\nVERSION = version('acme-tax')\ndef rate(): return VERSION"
+    source = (
+        "from importlib.metadata import version\nVERSION = version('acme-tax')\ndef rate(): return VERSION"
+    )
     write_files(tmp_path / "project", {"pyproject.toml": project, "src/acme_tax/__init__.py": source})
     site = tmp_path / "site"
-    run(UV, "pip", "install", "--python", notebook.python, "--target", site, "-e", tmp_path / "project", env=server.cli.env)
+    run(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        notebook.python,
+        "--target",
+        site,
+        "-e",
+        tmp_path / "project",
+        env=server.cli.env,
+    )
     assert notebook.run(f"""
         import site
         site.addsitedir({str(site)!r})

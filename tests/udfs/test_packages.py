@@ -20,7 +20,8 @@ ASK = """
     from pyspark.sql.functions import udf
     def version_of(name):
         from importlib import metadata
-        return spark.range(1).select(udf(lambda: next((d.version for d in metadata.distributions(name=name)), "none"))()).first()[0]
+        version = udf(lambda: next((d.version for d in metadata.distributions(name=name)), "none"))
+        return spark.range(1).select(version()).first()[0]
     def attempt(work):
         try:
             work()
@@ -32,7 +33,18 @@ ASK = """
 def install_here(notebook, wheel, tag=None, by_name=False):
     """Into the folder `site`. With a `tag`, it passes for another system's build."""
     site = notebook.folder / "site"
-    run(UV, "pip", "install", "--python", notebook.python, "--target", site, "--no-deps", wheel, env=notebook.cli.env)
+    run(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        notebook.python,
+        "--target",
+        site,
+        "--no-deps",
+        wheel,
+        env=notebook.cli.env,
+    )
     (info,) = site.glob(wheel.name.split("-")[0] + "-*.dist-info")
     if by_name:
         (info / "direct_url.json").unlink()
@@ -42,11 +54,19 @@ def install_here(notebook, wheel, tag=None, by_name=False):
 
 
 def test_install_keeps_the_session_and_a_failure_keeps_the_environment(notebook):
-    make_wheel(notebook.folder / "dist", "acme-units", "2.0", {"units.py": ""}, ["toolz ; extra == 'fast'", "pyspark>=3"])
+    make_wheel(
+        notebook.folder / "dist",
+        "acme-units",
+        "2.0",
+        {"units.py": ""},
+        ["toolz ; extra == 'fast'", "pyspark>=3"],
+    )
     pins = "# tools\r\nhumanize>=4,<4.10  # a range\r\npywin32 ; sys_platform == 'win32'\r\n-r more.txt\r\n"
     (notebook.folder / "requirements.txt").write_bytes(pins.encode("utf-16"))
     write_files(notebook.folder, {"more.txt": "six==1.16.0\n"})
-    lines = notebook.run(ASK + """
+    lines = notebook.run(
+        ASK
+        + """
     import random
     kept = spark.range(1).select(udf(lambda: random.random())()).cache()
     kept.createOrReplaceTempView("kept")
@@ -59,7 +79,8 @@ def test_install_keeps_the_session_and_a_failure_keeps_the_environment(notebook)
     print(version_of("humanize"))
     spark.install("humanize==4.8.0")
     print(version_of("humanize"))
-    """)
+    """
+    )
     assert lines[:2] == ["2.0 4.9.0 1.16.0 True", "True"]
     assert "no version of humanize==0.0.404" in lines[2] and "must be one package" in lines[3]
     assert lines[4:] == ["4.9.0", "4.8.0"]
@@ -75,11 +96,14 @@ def test_a_private_index_is_used_with_pips_settings_and_its_login_stays_here(ser
     index = mirrors.private.replace("://", f"://{mirrors.login}@")
     write_files(tmp_path, {"pip.conf": f"[global]\nextra-index-url = {index}/simple\ncert = {roots}\n"})
     site = install_here(notebook, wheel, "macosx_14_0_arm64", by_name=True)
-    source = ASK + """
+    source = (
+        ASK
+        + """
     import acme
     show(spark.range(1).select(udf(lambda: acme.WHERE)()))
     attempt(lambda: spark.install("no-such-package-of-acme"))
     """
+    )
     lines = notebook.run(source, site, env={"PIP_CONFIG_FILE": str(tmp_path / "pip.conf")}, progress=True)
     assert lines[0] == "[('private',)]" and "no-such-package-of-acme" in lines[1]
     namespace = server.namespace
@@ -96,11 +120,14 @@ def test_a_package_of_unknown_or_private_origin_is_not_taken_from_a_public_index
     install_here(notebook, next((tmp_path / "toolz").iterdir()), by_name=True)
     install_here(notebook, next((tmp_path / "humanize").iterdir()), "macosx_14_0_arm64")
     site = install_here(notebook, next((tmp_path / "tabulate").iterdir()), "macosx_14_0_arm64", by_name=True)
-    source = ASK + """
+    source = (
+        ASK
+        + """
     import humanize, tabulate, toolz
     for module in (toolz, humanize, tabulate):
         attempt(lambda: show(spark.range(1).select(udf(module.where)())))
     """
+    )
     copied, from_a_path, strangers = notebook.run(source, site)
     assert copied == "[('mine',)]"
     assert "no index is asked for it" in from_a_path
@@ -109,15 +136,26 @@ def test_a_package_of_unknown_or_private_origin_is_not_taken_from_a_public_index
 
 def test_pip_is_stored_once_it_works_and_reaches_an_executor_that_starts_later(server, notebook):
     with_python = ["--python", notebook.python]
-    assert "tabulate==0.0.404" in notebook.up(*with_python, "--pip", "tabulate==0.0.404", code=1)["error"]["message"]
-    assert "would be stored" in server.cli("connect up", *notebook.target, "--pip", "git+https://me:secret@example.invalid/a", code=2).stderr
+    assert (
+        "tabulate==0.0.404"
+        in notebook.up(*with_python, "--pip", "tabulate==0.0.404", code=1)["error"]["message"]
+    )
+    assert (
+        "would be stored"
+        in server.cli(
+            "connect up", *notebook.target, "--pip", "git+https://me:secret@example.invalid/a", code=2
+        ).stderr
+    )
     assert not notebook.up(*with_python, "--pip", "tabulate==0.8.10")["created"]
-    source = ASK + """
+    source = (
+        ASK
+        + """
     print(version_of("tabulate"), flush=True)
     while not os.path.exists("replaced"):
         __import__("time").sleep(0.2)
     print(version_of("tabulate"), "again")
     """
+    )
     with notebook.start(source) as kernel:
         kernel.expect("0.8.10")
         server.namespace.kubectl("delete", "pods", "-l", "spark-role=executor", "--now")
@@ -132,7 +170,9 @@ def test_pip_is_stored_once_it_works_and_reaches_an_executor_that_starts_later(s
 def test_an_image_that_matches_keeps_its_python_and_its_versions(shared, cluster, tmp_path):
     cli = Cli(shared.cli.home, cluster.user_kubeconfig, **with_network(cluster))
     notebook = Notebook(cli, shared.namespace, notebook_python(cluster), tmp_path, "shared")
-    lines = notebook.run(ASK + """
+    lines = notebook.run(
+        ASK
+        + """
     def facts():
         import pandas, sys
         return f"{sys.prefix} {pandas.__file__}"
@@ -141,8 +181,13 @@ def test_an_image_that_matches_keeps_its_python_and_its_versions(shared, cluster
     spark.install("humanize")
     show(spark.range(1).select(udf(facts)()))
     attempt(lambda: spark.install("pandas==2.2.3"))
-    """)
-    assert lines[0] == lines[2] == "[('/opt/python /opt/python/lib/python3.12/site-packages/pandas/__init__.py',)]"
+    """
+    )
+    assert (
+        lines[0]
+        == lines[2]
+        == "[('/opt/python /opt/python/lib/python3.12/site-packages/pandas/__init__.py',)]"
+    )
     assert lines[1] == "None"
     assert "an image's packages are never replaced" in lines[3]
 
@@ -153,7 +198,9 @@ def test_image_python_turns_it_all_off_and_then_the_warning_has_a_remedy(cli, cl
     notebook = Notebook(cli, namespace, notebook_python(cluster))
     (warning,) = notebook.up(*cluster.plain, "--image-python", "--python", notebook.python)["warnings"]
     assert warning["code"] == "python_skew" and "without --image-python" in warning["message"]
-    failure, refusal = notebook.run(ASK + '\n    attempt(lambda: version_of("six"))\n    attempt(lambda: spark.install("six"))')
+    failure, refusal = notebook.run(
+        ASK + '\n    attempt(lambda: version_of("six"))\n    attempt(lambda: spark.install("six"))'
+    )
     assert "python3" in failure.lower() or "PYTHON_VERSION_MISMATCH" in failure
     assert "image_python" in refusal
     notebook.down()
@@ -182,7 +229,10 @@ def test_a_conda_notebook_under_connect_up_gets_pypis_builds_at_its_versions(cli
     from pyspark.sql.connect.functions import pandas_udf
 
     cli.env |= with_network(cluster)
-    with tunnel(cli, "a", "-n", namespace, *cluster.plain, "--python", sys.executable) as up, session(up.url) as spark:
+    with (
+        tunnel(cli, "a", "-n", namespace, *cluster.plain, "--python", sys.executable) as up,
+        session(up.url) as spark,
+    ):
         version = pandas_udf(lambda ids: ids.map(lambda _: __import__("pandas").__version__), "string")
         assert spark.range(1).select(version("id")).first()[0] == pandas.__version__
         eventually(lambda: "UDFs get Python 3.12" in up.stderr)

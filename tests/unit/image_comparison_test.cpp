@@ -9,7 +9,8 @@ class ImageComparison : public testing::Test {
   ImageComparison() {
     survey.spark_version = "4.1.2";
     survey.python_version = "3.10.12";
-    survey.packages = {{.name = "pandas", .key = "pandas", .wanted = "==2.3.3", .version = "2.3.3", .modules = {"pandas"}}};
+    survey.packages = {
+        {.name = "pandas", .key = "pandas", .wanted = "==2.3.3", .version = "2.3.3", .modules = {"pandas"}}};
   }
 
   // Every row that is not ok.

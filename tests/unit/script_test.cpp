@@ -9,7 +9,8 @@ namespace {
 
 std::string pieces(const std::string& script) {
   Strings texts;
-  for (const Statement& statement : split_script(script)) texts.push_back(statement.text + (statement.finished ? "" : "..."));
+  for (const Statement& statement : split_script(script))
+    texts.push_back(statement.text + (statement.finished ? "" : "..."));
   return join(texts, " | ");
 }
 
@@ -22,8 +23,10 @@ TEST(Script, SemicolonsInTextEndNothing) {
 
 TEST(Script, ABlockIsOneStatement) {
   for (const std::string block :
-       {"BEGIN END", "outer: BEGIN inner: BEGIN a; END inner; END outer", "BEGIN IF x THEN BEGIN a; END; ELSE b; END IF; END",
-        "BEGIN CASE WHEN x THEN a; END CASE; SELECT CASE WHEN x THEN begin END, w.end; END", "BEGIN NOT ATOMIC a; END",
+       {"BEGIN END", "outer: BEGIN inner: BEGIN a; END inner; END outer",
+        "BEGIN IF x THEN BEGIN a; END; ELSE b; END IF; END",
+        "BEGIN CASE WHEN x THEN a; END CASE; SELECT CASE WHEN x THEN begin END, w.end; END",
+        "BEGIN NOT ATOMIC a; END",
         "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN a; END; REPEAT b; UNTIL x END REPEAT; END",
         "CREATE PROCEDURE p() BEGIN a; END", "SELECT begin, end FROM t", "BEGIN TRANSACTION"})
     EXPECT_EQ(pieces(block + "; z;"), block + " | z");

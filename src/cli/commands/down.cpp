@@ -26,7 +26,8 @@ Command down_command() {
   return {
       "connect down",
       "Delete a named server, and wait until it is gone",
-      "Its sessions end, and its stored options are forgotten. Its disk is kept. `connect stop` keeps the options too.",
+      "Its sessions end, and its stored options are forgotten. Its disk is kept. `connect stop` keeps the "
+      "options too.",
       {"connect down analysis"},
       Options{name_argument(),
               namespace_option(),

@@ -25,12 +25,13 @@ int run_history(Invocation& run) {
 }  // namespace
 
 Command history_command() {
-  return {"connect history",
-          "Open Spark's history server on a name's earlier jobs",
-          "The name needs a disk, and may be stopped. The history server runs in a pod of its own until Ctrl-C.",
-          {"connect history analysis"},
-          Options{name_argument(), namespace_option()} + cluster_options("10m, for start-up only"),
-          run_history};
+  return {
+      "connect history",
+      "Open Spark's history server on a name's earlier jobs",
+      "The name needs a disk, and may be stopped. The history server runs in a pod of its own until Ctrl-C.",
+      {"connect history analysis"},
+      Options{name_argument(), namespace_option()} + cluster_options("10m, for start-up only"),
+      run_history};
 }
 
 }  // namespace sok::cli

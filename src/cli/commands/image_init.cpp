@@ -30,7 +30,8 @@ operations::ImageRequest read_image_request(const Arguments& args) {
   for (const std::string name : {"pip", "requirements"}) {
     if (args.has("--" + name)) request.packages.set_flag(*plan::setting_of({name}), args.all("--" + name));
   }
-  if (args.has("--freeze")) request.frozen_from = operations::ServerWord{args.text("--freeze"), args.text("--namespace")};
+  if (args.has("--freeze"))
+    request.frozen_from = operations::ServerWord{args.text("--freeze"), args.text("--namespace")};
   return request;
 }
 
@@ -41,9 +42,11 @@ Json steps_to_build(const operations::ImageRequest& request, const std::string& 
     steps.push_back({{"purpose", purpose}, {"command", command}});
   };
   add("Build, for the nodes' processor",
-      fmt::format("docker build --platform {} --tag {} {}", request.platform, shell_word(tag), shell_word(request.folder)));
+      fmt::format("docker build --platform {} --tag {} {}", request.platform, shell_word(tag),
+                  shell_word(request.folder)));
   add("Push", "docker push " + shell_word(tag));
-  add("Start a server (a private registry needs --image-pull-secret NAME)", "spark-on-k8s connect up ml --image " + shell_word(tag));
+  add("Start a server (a private registry needs --image-pull-secret NAME)",
+      "spark-on-k8s connect up ml --image " + shell_word(tag));
   add("Compare it with the pins and with your Python", "spark-on-k8s image check ml");
   return steps;
 }
@@ -62,8 +65,8 @@ int run_image_init(Invocation& run) {
                        {"next_steps", steps}});
   const python::Part& interpreter = recipe.packages.interpreter;
   run.say("Wrote {}: {} with {}{} package{}{}.", (request.folder / "Dockerfile").string(), recipe.spark_image,
-          interpreter.layer.empty() ? "" : "Python " + interpreter.version + " and ", pins.size(), pins.size() == 1 ? "" : "s",
-          recipe.fast_start ? ", and fast start" : "");
+          interpreter.layer.empty() ? "" : "Python " + interpreter.version + " and ", pins.size(),
+          pins.size() == 1 ? "" : "s", recipe.fast_start ? ", and fast start" : "");
   for (const Json& step : steps) run.say("\n# {}\n{}", text_at(step, "purpose"), text_at(step, "command"));
   return 0;
 }
@@ -71,28 +74,30 @@ int run_image_init(Invocation& run) {
 }  // namespace
 
 Command image_init_command() {
-  return {"image init",
-          "Write a Dockerfile that adds pinned Python packages to Spark",
-          "It writes a build context, replaces no file, and prints the commands to build and push.",
-          {"image init ml-image --spark-image IMAGE --python-version 3.12 --requirements requirements.txt",
-           "image init ml-image --freeze analysis --fast-start"},
-          Options{{"DIR", "", "The folder to write to", Need::required},
-                  {"--spark-image", "IMAGE", "The Spark image to build on"},
-                  {"--pip", "SPEC", "A package, as pip takes it (default: scikit-learn)", Need::repeatable},
-                  {"--requirements", "FILE", "A file of such packages", Need::repeatable, "Options", "-r"},
-                  {"--wheels", "FOLDER", "Take packages from this folder alone, with no index"},
-                  {"--no-packages", "", "Add no Python packages"},
-                  {"--python-version", "VERSION", "Add this Python, such as 3.12 (default: keep the base's)"},
-                  {"--freeze", "SERVER", "Take the Python and the packages that this server's UDFs got last"},
-                  {"--platform", "PLATFORM", "linux/amd64 or linux/arm64 (default: linux/amd64)"},
-                  {"--fast-start", "", "Add a class-data archive, so that drivers and executors start sooner"},
-                  {"--gpu-script", "", "Add a GPU discovery script (--executor-gpus brings its own)"},
-                  {"--tag", "IMAGE", "The new image's name, for the printed commands"},
-                  {"--python", "PROGRAM", "The Python whose uv and pip settings to use (default: the first on PATH)"},
-                  namespace_option(),
-                  token_option()} +
-              cluster_options("60s, for connecting only"),
-          run_image_init};
+  return {
+      "image init",
+      "Write a Dockerfile that adds pinned Python packages to Spark",
+      "It writes a build context, replaces no file, and prints the commands to build and push.",
+      {"image init ml-image --spark-image IMAGE --python-version 3.12 --requirements requirements.txt",
+       "image init ml-image --freeze analysis --fast-start"},
+      Options{
+          {"DIR", "", "The folder to write to", Need::required},
+          {"--spark-image", "IMAGE", "The Spark image to build on"},
+          {"--pip", "SPEC", "A package, as pip takes it (default: scikit-learn)", Need::repeatable},
+          {"--requirements", "FILE", "A file of such packages", Need::repeatable, "Options", "-r"},
+          {"--wheels", "FOLDER", "Take packages from this folder alone, with no index"},
+          {"--no-packages", "", "Add no Python packages"},
+          {"--python-version", "VERSION", "Add this Python, such as 3.12 (default: keep the base's)"},
+          {"--freeze", "SERVER", "Take the Python and the packages that this server's UDFs got last"},
+          {"--platform", "PLATFORM", "linux/amd64 or linux/arm64 (default: linux/amd64)"},
+          {"--fast-start", "", "Add a class-data archive, so that drivers and executors start sooner"},
+          {"--gpu-script", "", "Add a GPU discovery script (--executor-gpus brings its own)"},
+          {"--tag", "IMAGE", "The new image's name, for the printed commands"},
+          {"--python", "PROGRAM", "The Python whose uv and pip settings to use (default: the first on PATH)"},
+          namespace_option(),
+          token_option()} +
+          cluster_options("60s, for connecting only"),
+      run_image_init};
 }
 
 }  // namespace sok::cli

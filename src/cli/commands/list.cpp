@@ -21,7 +21,8 @@ std::string servers_table(const std::vector<server::ListedServer>& servers,
   if (request.with_holdings) rows[0].insert(rows[0].end() - 1, {"EXECUTORS", "CPU", "MEMORY", "GPUS"});
   if (request.all_namespaces) rows[0].insert(rows[0].begin(), "NAMESPACE");
   for (const auto& [driver, name, state, holdings] : servers) {
-    Strings row = {driver.app_id, name.empty() ? "-" : name,
+    Strings row = {driver.app_id,
+                   name.empty() ? "-" : name,
                    state.stop_reason == "idle" ? "stopped: idle" : name_of(state.status),
                    format_duration(state.age_seconds.value_or(0)),
                    state.created_at,

@@ -43,8 +43,10 @@ operations::Connection bring_up(Invocation& run, const operations::UpRequest& re
 
 std::string how_to_leave(const Invocation& run) {
   const std::string down = "connect down " + run.call.subject.name;
-  return run.call.subject.attached ? "To forget the name: " + run.command_line(down + " --detach")
-                                   : "To stop it: " + run.command_line("connect stop " + run.call.subject.name) + "\nTo delete it and forget its options: " + run.command_line(down);
+  return run.call.subject.attached
+             ? "To forget the name: " + run.command_line(down + " --detach")
+             : "To stop it: " + run.command_line("connect stop " + run.call.subject.name) +
+                   "\nTo delete it and forget its options: " + run.command_line(down);
 }
 
 }  // namespace sok::cli

@@ -17,9 +17,11 @@ int run_names(Invocation& run) {
     if (state == "unknown") run.console.warning("name_unreadable", name + ": " + reason);
     rows.push_back({name, reason.empty() || state == "unknown" ? state : state + ": " + reason,
                     executors ? fmt::format("{} of {}", executors->running, executors->wanted_text()) : "-",
-                    disk ? (disk->size_mib > 0 ? output::size_text(disk->size_mib) : disk->claim) : "-", space});
+                    disk ? (disk->size_mib > 0 ? output::size_text(disk->size_mib) : disk->claim) : "-",
+                    space});
   }
-  run.say("{}", names.empty() ? "You have no servers in context " + run.call.api().config().context_name + "." : std::string(trim(format_table(rows))));
+  run.say("{}", names.empty() ? "You have no servers in context " + run.call.api().config().context_name + "."
+                              : std::string(trim(format_table(rows))));
   return 0;
 }
 
@@ -30,7 +32,8 @@ Command names_command() {
           "List your named servers, stopped ones too",
           "`connect server list` shows everyone's.",
           {"connect list"},
-          Options{{"--namespace", "NAME", "Only those in this namespace", Need::optional, "Options", "-n"}} + cluster_options("30s"),
+          Options{{"--namespace", "NAME", "Only those in this namespace", Need::optional, "Options", "-n"}} +
+              cluster_options("30s"),
           run_names};
 }
 

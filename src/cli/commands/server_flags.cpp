@@ -5,7 +5,8 @@ namespace sok::cli {
 Options server_flags() {
   Options options = {{"--file", "FILE", "A YAML file of server options, or - for standard input; flags win",
                       Need::optional, "Server", "-f"},
-{"--properties-file", "FILE", "A spark-defaults.conf; the file above and flags win", Need::optional, "Server"}};
+                     {"--properties-file", "FILE", "A spark-defaults.conf; the file above and flags win",
+                      Need::optional, "Server"}};
   for (const plan::Setting& setting : plan::settings()) {
     options.push_back({setting.flag, setting.placeholder, setting.help_with_default(),
                        setting.repeatable() ? Need::repeatable : Need::optional, setting.group,
@@ -16,7 +17,8 @@ Options server_flags() {
 
 operations::Description read_description(const Arguments& args) {
   if (args.all("--file").size() > 1) fail_usage("--file can be given once");
-  operations::Description description{.file = args.text("--file"), .properties = args.text("--properties-file")};
+  operations::Description description{.file = args.text("--file"),
+                                      .properties = args.text("--properties-file")};
   for (const plan::Setting& setting : plan::settings()) {
     if (args.has(setting.flag)) description.options.set_flag(setting, args.all(setting.flag));
   }

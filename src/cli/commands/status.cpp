@@ -25,10 +25,9 @@ int run_status(Invocation& run) {
     rows.push_back({"Endpoint", fmt::format("{} (access: {})", seen.endpoint, state->access)});
   }
   if (const auto& counts = seen.executors) {
-    rows.push_back(
-        {"Executors", fmt::format("{}{} running, {} pending",
-                                  counts->wanted ? counts->wanted_text() + " wanted, " : "",
-                                  counts->running, counts->pending)});
+    rows.push_back({"Executors", fmt::format("{}{} running, {} pending",
+                                             counts->wanted ? counts->wanted_text() + " wanted, " : "",
+                                             counts->running, counts->pending)});
   }
   run.say("{}", trim(format_table(rows)));
   return 0;

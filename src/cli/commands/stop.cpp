@@ -9,7 +9,8 @@ namespace {
 int run_stop(Invocation& run) {
   run.document.update({{"name", nullptr}, {"server", nullptr}, {"deletion", nullptr}});
   run.console.status("stopping the server");
-  const server::Deletion deletion = operations::stop(run.call, {read_name(run.args), run.args.text("--namespace")});
+  const server::Deletion deletion =
+      operations::stop(run.call, {read_name(run.args), run.args.text("--namespace")});
   run.document["deletion"] = output::to_json(deletion, run);
   run.say("{}: {}.", run.call.subject.name, deletion.summary().in(run));
   return 0;

@@ -65,7 +65,8 @@ Strings known_values(const Option& option, StringMap given) {
     if (option.name != "NAME" && option.name != "SERVER") return {};
     const kube::Config cluster = kube::load_config(selection);
     Strings names;
-    for (const server::NameStore& store : server::stored_names(cluster, given["--namespace"])) names.push_back(store.name());
+    for (const server::NameStore& store : server::stored_names(cluster, given["--namespace"]))
+      names.push_back(store.name());
     return names;
   } catch (const Error&) {
     return {};  // the command itself will name the cause

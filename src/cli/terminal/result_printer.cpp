@@ -32,7 +32,9 @@ spark::ResultHandlers ResultPrinter::start(const spark::Statement& statement, bo
   result_ = {.is_side_result = !is_alone && !statement.asks_for_rows()};
   pending_.clear();
   return {[this](const auto& columns) { begin(columns); }, [this](const spark::Row& row) { add(row); },
-          [this](std::int64_t completed, std::int64_t tasks) { run_.console.status(fmt::format("tasks {}/{}", completed, tasks)); }};
+          [this](std::int64_t completed, std::int64_t tasks) {
+            run_.console.status(fmt::format("tasks {}/{}", completed, tasks));
+          }};
 }
 
 void ResultPrinter::begin(const std::vector<spark::Column>& columns) {
@@ -48,12 +50,15 @@ void ResultPrinter::begin(const std::vector<spark::Column>& columns) {
   if (header_.empty()) pending_ = header_ = header;
   if (header == header_) return;
   result_.is_table = true;
-  run_.console.warning("result_left_out", "a result has other columns than the first, so it is not in the CSV; --format jsonl takes all");
+  run_.console.warning(
+      "result_left_out",
+      "a result has other columns than the first, so it is not in the CSV; --format jsonl takes all");
 }
 
 void ResultPrinter::add(const spark::Row& row) {
   const bool aside = result_.is_table && format_ != "table";
-  result_.cut_off = result_.rows == max_rows_ || result_.table_bytes > kMaxTableBytes || (aside && result_.rows == kUsualTableRows);
+  result_.cut_off = result_.rows == max_rows_ || result_.table_bytes > kMaxTableBytes ||
+                    (aside && result_.rows == kUsualTableRows);
   if (result_.cut_off) return;
   ++result_.rows;
   if (result_.is_table) return hold(row);
@@ -90,16 +95,22 @@ void ResultPrinter::finish() {
     return run_.document["results"].push_back(fields);
   }
   const std::int64_t rows = result_.rows;
-  const std::string cut_note = fmt::format("cut off after {} rows; for all rows, use --format csv or jsonl without --max-rows", rows);
+  const std::string cut_note =
+      fmt::format("cut off after {} rows; for all rows, use --format csv or jsonl without --max-rows", rows);
   if (!result_.is_table) {
     flush();
     if (result_.cut_off) run_.console.warning("result_cut_off", cut_note);
     return;
   }
-  const std::string table = names.empty() ? "OK" : fmt::format("{}({})", format_table(std::move(result_.table), numeric),
-                                                               result_.cut_off ? cut_note : fmt::format("{} row{}", rows, rows == 1 ? "" : "s"));
-  if (format_ == "table") run_.say("{}", table);
-  else if (!names.empty()) run_.console.note(table);
+  const std::string table =
+      names.empty()
+          ? "OK"
+          : fmt::format("{}({})", format_table(std::move(result_.table), numeric),
+                        result_.cut_off ? cut_note : fmt::format("{} row{}", rows, rows == 1 ? "" : "s"));
+  if (format_ == "table")
+    run_.say("{}", table);
+  else if (!names.empty())
+    run_.console.note(table);
 }
 
 }  // namespace sok::cli

@@ -41,7 +41,9 @@ def headers(distribution: metadata.Distribution) -> dict[str, list[str]]:
     """The email parser would take a second for a large environment."""
     text = distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or ""
     found: dict[str, list[str]] = {}
-    for name, value in HEADERS.findall(text.partition("\n\n")[0] + "\n" + (distribution.read_text("WHEEL") or "")):
+    for name, value in HEADERS.findall(
+        text.partition("\n\n")[0] + "\n" + (distribution.read_text("WHEEL") or "")
+    ):
         found.setdefault(name, []).append(value.strip())
     return found
 
@@ -117,7 +119,9 @@ def uv_variables() -> dict[str, str]:
         "UV_INDEX": " ".join([*os.environ.get("UV_INDEX", "").split(), *indexes]),
         "UV_DEFAULT_INDEX": "" if own & {"UV_DEFAULT_INDEX", "UV_INDEX_URL"} else last,
         "UV_FIND_LINKS": "" if "UV_FIND_LINKS" in own else ",".join(links),
-        "UV_INSECURE_HOST": "" if "UV_INSECURE_HOST" in own else " ".join(pip.get("trusted-host", "").split()),
+        "UV_INSECURE_HOST": ""
+        if "UV_INSECURE_HOST" in own
+        else " ".join(pip.get("trusted-host", "").split()),
         "SSL_CERT_FILE": os.path.expanduser(pip.get("cert", "")),
         "SSL_CLIENT_CERT": os.path.expanduser(pip.get("client-cert", "")),
         "ALL_PROXY": pip.get("proxy", ""),
@@ -153,5 +157,10 @@ def write_stand_ins(listing: str) -> None:
         folder = os.path.basename(path).removesuffix("-py3-none-any.whl") + ".dist-info"
         with zipfile.ZipFile(path, "w") as wheel:
             wheel.writestr(f"{folder}/METADATA", "\n".join(lines) + "\n")
-            wheel.writestr(f"{folder}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-            wheel.writestr(f"{folder}/RECORD", "".join(f"{folder}/{name},,\n" for name in ("METADATA", "WHEEL", "RECORD")))
+            wheel.writestr(
+                f"{folder}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+            )
+            wheel.writestr(
+                f"{folder}/RECORD",
+                "".join(f"{folder}/{name},,\n" for name in ("METADATA", "WHEEL", "RECORD")),
+            )

@@ -159,7 +159,9 @@ def archive_in_use() -> "bool | None":
 def runtime(files: list[str], discovery_script: str) -> Answer:
     return {
         "python": ".".join(map(str, sys.version_info[:3])),
-        "requirements": "\n".join(Path(file).read_text("utf-8-sig") for file in files if os.path.exists(file)),
+        "requirements": "\n".join(
+            Path(file).read_text("utf-8-sig") for file in files if os.path.exists(file)
+        ),
         "gpus": gpus(discovery_script),
         "fast_start": archive_in_use(),
     }

@@ -18,7 +18,8 @@ import java.util.regex.Pattern;
 /** What is known of each session's client. Spark cannot tell one that died from one that sleeps. */
 final class Clients {
   /** `holder` is the SDK's process, and null for any other client. `agent` is what it says of itself. */
-  record Client(String holder, String agent, InetSocketAddress address, long bytesSent, long lastNanos, boolean dead) {}
+  record Client(
+      String holder, String agent, InetSocketAddress address, long bytesSent, long lastNanos, boolean dead) {}
 
   private static final Pattern PYTHON = Pattern.compile("python/(\\d+\\.\\d+)");
   private static final Map<Object, Client> BY_SESSION_KEY = new ConcurrentHashMap<>();
@@ -46,7 +47,12 @@ final class Clients {
   }
 
   private static Client ofSession(Object session) {
-    return Spark.sessions().stream().filter(each -> get(each, "session") == session).findAny().map(Clients::of).orElse(null);
+    return Spark.sessions()
+        .stream()
+        .filter(each -> get(each, "session") == session)
+        .findAny()
+        .map(Clients::of)
+        .orElse(null);
   }
 
   static boolean usesTheSdk(Object session) {

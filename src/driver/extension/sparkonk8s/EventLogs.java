@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Comparator;
 
-/** Keeps the event logs on the disk within a bound. Spark's history server can read only a log's whole start. */
+/**
+ * Keeps the event logs on the disk within a bound. Spark's history server can read only a log's whole start.
+ */
 final class EventLogs {
   private static final long MOST_BYTES = 256 << 20;
   private static final int DISKS_SHARE = 20;
@@ -22,7 +24,10 @@ final class EventLogs {
       return;
     }
     String appId = Spark.setting("spark.app.id");
-    Arrays.sort(logs, Comparator.comparing((File log) -> log.getName().contains(appId)).thenComparing(File::lastModified).reversed());
+    Arrays.sort(logs,
+        Comparator.comparing((File log) -> log.getName().contains(appId))
+            .thenComparing(File::lastModified)
+            .reversed());
     long room = Math.min(MOST_BYTES, folder.getTotalSpace() / DISKS_SHARE);
     for (File log : logs) {
       room -= sizeOf(log);

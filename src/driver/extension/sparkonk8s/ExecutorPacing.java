@@ -44,7 +44,8 @@ public final class ExecutorPacing implements KubernetesFeatureConfigStep {
     }
     previousRequestNanos = System.nanoTime();
     try {
-      return (SparkPod) Reflect.make(SparkPod.class.getName(), HeadStart.preferItsNodes(get(pod, "pod")), get(pod, "container"));
+      return (SparkPod) Reflect.make(
+          SparkPod.class.getName(), HeadStart.preferItsNodes(get(pod, "pod")), get(pod, "container"));
     } catch (RuntimeException e) {
       Extension.log("executors get no head start: " + e);
       return pod;

@@ -11,7 +11,8 @@ import java.util.concurrent.ConcurrentSkipListSet;
 /** What a client must know of the pods to make a Python environment for them. */
 final class ImagePython {
   /** The driver's processor, and those of the executors so far. */
-  static final Set<String> MACHINES = new ConcurrentSkipListSet<>(Set.of(System.getenv("SPARK_ON_K8S_MACHINE")));
+  static final Set<String> MACHINES =
+      new ConcurrentSkipListSet<>(Set.of(System.getenv("SPARK_ON_K8S_MACHINE")));
   private static final Map<String, byte[]> answers = new HashMap<>();
 
   private ImagePython() {}
@@ -23,10 +24,12 @@ final class ImagePython {
 
   /** What the image's Python prints for this source; nothing if there is no Python. */
   static synchronized byte[] run(String source) {
-    String program = System.getenv().getOrDefault("PYSPARK_PYTHON", System.getenv().getOrDefault("PYSPARK_DRIVER_PYTHON", "python3"));
+    String program = System.getenv().getOrDefault(
+        "PYSPARK_PYTHON", System.getenv().getOrDefault("PYSPARK_DRIVER_PYTHON", "python3"));
     return answers.computeIfAbsent(source, unused -> {
       try {
-        Process python = new ProcessBuilder(program, "-").redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        Process python =
+            new ProcessBuilder(program, "-").redirectError(ProcessBuilder.Redirect.INHERIT).start();
         try (OutputStream input = python.getOutputStream()) {
           input.write(source.getBytes(StandardCharsets.UTF_8));
         }

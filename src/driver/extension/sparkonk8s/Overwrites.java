@@ -15,8 +15,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Spark overwrites by deleting first, so a write that then fails or dies would lose the old rows. On the disk they
- * are only set aside, each in a folder with its location and, for a dropped table, the statements that make it again.
+ * Spark overwrites by deleting first, so a write that then fails or dies would lose the old rows. On the disk
+ * they are only set aside, each in a folder with its location and, for a dropped table, the statements that
+ * make it again.
  */
 final class Overwrites {
   private static final Path FOLDER = Store.DISK == null ? null : Store.DISK.resolve("overwritten");
@@ -35,7 +36,8 @@ final class Overwrites {
     }
     try {
       settle(() -> Spark.openSession(request));
-      Object write = kind.startsWith("Execute") ? get(request, "getPlan", "getCommand", "getWriteOperation") : null;
+      Object write =
+          kind.startsWith("Execute") ? get(request, "getPlan", "getCommand", "getWriteOperation") : null;
       if (write != null && RequestGuard.replacesTable(write)) {
         expect(Spark.openSession(request), (String) get(write, "getTable", "getTableName"));
       }
@@ -53,10 +55,12 @@ final class Overwrites {
       return;
     }
     String name = (String) get(table, "identifier", "quotedString");
-    String definition = (String) call(get(call(session, "sql", "SHOW CREATE TABLE " + name), "head"), "getString", 0);
+    String definition =
+        (String) call(get(call(session, "sql", "SHOW CREATE TABLE " + name), "head"), "getString", 0);
     boolean partitioned = !(boolean) get(table, "partitionColumnNames", "isEmpty");
     DEFINITIONS.put(Store.locate("disk:" + get(Locations.stored(table), "getPath")),
-        definition.replaceFirst("CREATE TABLE", "CREATE TABLE IF NOT EXISTS") + (partitioned ? SEPARATOR + "ALTER TABLE " + name + " RECOVER PARTITIONS" : ""));
+        definition.replaceFirst("CREATE TABLE", "CREATE TABLE IF NOT EXISTS")
+            + (partitioned ? SEPARATOR + "ALTER TABLE " + name + " RECOVER PARTITIONS" : ""));
   }
 
   /** In place of a deletion by the driver. False if that is no part of an overwrite. */
@@ -67,15 +71,22 @@ final class Overwrites {
     Path path = Store.locate(location);
     String definition = DEFINITIONS.remove(path);
     boolean overwrites = definition != null
-        || StackWalker.getInstance().walk(frames -> frames.anyMatch(each -> each.getMethodName().equals("deleteMatchingPartitions")));
+        || StackWalker.getInstance().walk(
+            frames -> frames.anyMatch(each -> each.getMethodName().equals("deleteMatchingPartitions")));
     String tags = String.valueOf(call(Spark.context(), "getLocalProperty", "spark.job.tags"));
-    Object execution = !overwrites ? null : Spark.executions().stream().filter(each -> tags.contains((String) get(each, "jobTag"))).findAny().orElse(null);
+    Object execution = !overwrites ? null
+                                   : Spark.executions()
+                                         .stream()
+                                         .filter(each -> tags.contains((String) get(each, "jobTag")))
+                                         .findAny()
+                                         .orElse(null);
     if (execution == null || !Files.exists(path)) {
       return false;
     }
     Path kept = FOLDER.resolve(UUID.randomUUID().toString());
     EXECUTIONS.put(kept, execution);
-    Files.writeString(Files.createDirectories(kept).resolve("location"), location + (definition == null ? "" : SEPARATOR + definition));
+    Files.writeString(Files.createDirectories(kept).resolve("location"),
+        location + (definition == null ? "" : SEPARATOR + definition));
     Files.move(path, kept.resolve("files"));
     return true;
   }
@@ -87,8 +98,10 @@ final class Overwrites {
       Path kept = each.toPath();
       Object execution = EXECUTIONS.get(kept);
       // With no execution, it is from a driver that died.
-      boolean failed = execution == null || Stream.of("hasError", "hasCanceled").anyMatch(
-          outcome -> Boolean.TRUE.equals(Reflect.orNull(get(execution, "eventsManager", outcome))));
+      boolean failed = execution == null
+          || Stream.of("hasError", "hasCanceled")
+                 .anyMatch(outcome
+                     -> Boolean.TRUE.equals(Reflect.orNull(get(execution, "eventsManager", outcome))));
       if (!failed && Activity.isComputing(execution)) {
         continue;
       }

@@ -59,7 +59,9 @@ final class PythonChoice {
     }
   }
 
-  /** Spark passes settings to the tasks of queries, but not to those of ML. A request's thread inherits this. */
+  /**
+   * Spark passes settings to the tasks of queries, but not to those of ML. A request's thread inherits this.
+   */
   static void passToTasks(Object session) {
     String program = session == null ? "" : setting(session, PROGRAM);
     Properties properties = (Properties) get(Spark.context(), "getLocalProperties");
@@ -75,22 +77,27 @@ final class PythonChoice {
     if (!StackWalker.getInstance().walk(frames -> frames.limit(20).anyMatch(PythonChoice::asksForPython))) {
       return "";
     }
-    Object session = Reflect.orNull(get(Reflect.singleton("org.apache.spark.sql.SparkSession"), "getActiveSession"));
+    Object session =
+        Reflect.orNull(get(Reflect.singleton("org.apache.spark.sql.SparkSession"), "getActiveSession"));
     if (session == null) {
       return "";
     }
-    List<String> callers = StackWalker.getInstance().walk(frames -> frames.map(each -> each.getMethodName()).toList());
-    boolean isStream = callers.stream().anyMatch(name -> name.matches("handle(WriteStream|StreamingQuery).*"));
+    List<String> callers =
+        StackWalker.getInstance().walk(frames -> frames.map(each -> each.getMethodName()).toList());
+    boolean isStream =
+        callers.stream().anyMatch(name -> name.matches("handle(WriteStream|StreamingQuery).*"));
     askIfUnchosen(session, isStream);
     String program = setting(session, PROGRAM);
     if (!program.startsWith(OURS)) {
       return "";
     }
-    if (isStream || callers.stream().anyMatch(name -> name.matches("transformPython(DataSource|TableFunction)"))) {
+    if (isStream
+        || callers.stream().anyMatch(name -> name.matches("transformPython(DataSource|TableFunction)"))) {
       prepareDriver(program);
       return program;
     }
-    // Executors take the setting anyway, and a function that named another program would miss its cached rows.
+    // Executors take the setting anyway, and a function that named another program would miss its cached
+    // rows.
     if (setting(session, FIRST_PROGRAM).isEmpty()) {
       set(session, FIRST_PROGRAM, program);
     }
@@ -98,7 +105,8 @@ final class PythonChoice {
   }
 
   private static boolean asksForPython(StackWalker.StackFrame frame) {
-    return frame.getClassName().endsWith(".SparkConnectPlanner") && frame.getMethodName().startsWith("pythonExec");
+    return frame.getClassName().endsWith(".SparkConnectPlanner")
+        && frame.getMethodName().startsWith("pythonExec");
   }
 
   private static void askIfUnchosen(Object session, boolean isStream) {
@@ -114,7 +122,8 @@ final class PythonChoice {
       set(session, PROGRAM, offered);
       passToTasks(session);
     } else if (!ImagePython.has(version)) {
-      throw new Destinations.Refusal("The image has no Python " + version + ", which this session's functions need, and "
+      throw new Destinations.Refusal("The image has no Python " + version
+          + ", which this session's functions need, and "
           + "nothing is connected that could send it. Keep this running on the client's machine: "
           + "spark-on-k8s connect up NAME --attach " + Spark.setting("spark.app.id"));
     }

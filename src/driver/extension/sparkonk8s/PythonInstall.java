@@ -19,8 +19,8 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 
 /**
- * Makes an environment in this pod from the driver's store, as a program of its own. Each folder gets its name
- * only when it is whole. environment/manifest.h and environment/layer.h describe the formats.
+ * Makes an environment in this pod from the driver's store, as a program of its own. Each folder gets its
+ * name only when it is whole. environment/manifest.h and environment/layer.h describe the formats.
  */
 public final class PythonInstall {
   private static final Path LAYERS = Extension.FOLDER.resolve("layers");
@@ -33,10 +33,11 @@ public final class PythonInstall {
 
   /** The arguments are the environment's ID and this pod's processor. */
   public static void main(String[] arguments) {
-    try (FileChannel lock = FileChannel.open(
-             Files.createDirectories(LAYERS).resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+    try (FileChannel lock = FileChannel.open(Files.createDirectories(LAYERS).resolve("lock"),
+             StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
       lock.lock();
-      make(Extension.FOLDER.resolve("environments").resolve(arguments[0]), folder -> install(arguments[0], arguments[1], folder));
+      make(Extension.FOLDER.resolve("environments").resolve(arguments[0]),
+          folder -> install(arguments[0], arguments[1], folder));
     } catch (IOException | UncheckedIOException e) {
       Extension.log("cannot set up the session's Python in this pod: " + e.getMessage());
       System.exit(1);
@@ -46,7 +47,10 @@ public final class PythonInstall {
   private static void install(String id, String machine, Path folder) throws IOException {
     List<String[]> all;
     try (InputStream manifest = open("environments/" + id)) {
-      all = new String(manifest.readAllBytes(), StandardCharsets.UTF_8).lines().map(line -> line.split(" ")).toList();
+      all = new String(manifest.readAllBytes(), StandardCharsets.UTF_8)
+                .lines()
+                .map(line -> line.split(" "))
+                .toList();
     }
     List<String[]> own = all.stream().filter(line -> line[0].equals(machine)).toList();
     if (own.isEmpty()) {
@@ -92,7 +96,8 @@ public final class PythonInstall {
     byte[] chunk = new byte[Wire.CHUNK_BYTES];
     try (OutputStream file = Files.newOutputStream(copy)) {
       long position = 0;
-      for (int count; (count = StorageClient.read("python:/" + name, position, chunk, chunk.length)) > 0; position += count) {
+      for (int count; (count = StorageClient.read("python:/" + name, position, chunk, chunk.length)) > 0;
+           position += count) {
         file.write(chunk, 0, count);
       }
     }
@@ -102,7 +107,8 @@ public final class PythonInstall {
   private static void unpack(String key, Path folder) throws IOException {
     Object plain = Reflect.make("com.github.luben.zstd.ZstdInputStreamNoFinalizer", open("layers/" + key));
     byte[] chunk = new byte[Wire.CHUNK_BYTES];
-    try (DataInputStream in = new DataInputStream(new BufferedInputStream((InputStream) plain, chunk.length))) {
+    try (DataInputStream in =
+             new DataInputStream(new BufferedInputStream((InputStream) plain, chunk.length))) {
       for (int kind = in.read(); kind >= 0; kind = in.read()) {
         Path path = folder.resolve(new String(in.readNBytes((int) in.readLong()), StandardCharsets.UTF_8));
         long size = in.readLong();
@@ -110,7 +116,8 @@ public final class PythonInstall {
           Files.createDirectories(path.getParent());
         }
         if (kind == 'l') {
-          Files.createSymbolicLink(path, Path.of(new String(in.readNBytes((int) size), StandardCharsets.UTF_8)));
+          Files.createSymbolicLink(
+              path, Path.of(new String(in.readNBytes((int) size), StandardCharsets.UTF_8)));
           continue;
         }
         try (OutputStream file = Files.newOutputStream(path)) {
@@ -129,9 +136,11 @@ public final class PythonInstall {
 
   /** Python compiles what it imports from a zip file anew in every process. */
   private static void unzipPySpark(Path folder) throws IOException {
-    try (DirectoryStream<Path> archives = Files.newDirectoryStream(Path.of(System.getenv("SPARK_HOME"), "python/lib"), "*.zip")) {
+    try (DirectoryStream<Path> archives =
+             Files.newDirectoryStream(Path.of(System.getenv("SPARK_HOME"), "python/lib"), "*.zip")) {
       for (Path archive : archives) {
-        try (ZipInputStream zip = new ZipInputStream(new BufferedInputStream(Files.newInputStream(archive)))) {
+        try (
+            ZipInputStream zip = new ZipInputStream(new BufferedInputStream(Files.newInputStream(archive)))) {
           for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
             if (!entry.isDirectory() && !entry.getName().contains("/tests/")) {
               Path path = folder.resolve(entry.getName());

@@ -64,7 +64,10 @@ final class PythonOffers {
     }
   }
 
-  /** Passes demands to one sender until it leaves. It answers a pause too, which shows that it is still there. */
+  /**
+   * Passes demands to one sender until it leaves. It answers a pause too, which shows that it is still
+   * there.
+   */
   static void serve(Wire sender, String version) throws IOException {
     Demand demand = null;
     synchronized (lock) {

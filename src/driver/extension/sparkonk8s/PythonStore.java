@@ -15,7 +15,8 @@ import java.util.Set;
  * next server finds them again.
  */
 final class PythonStore {
-  static final Path FOLDER = Store.DISK == null ? Extension.FOLDER.resolve("python-store") : Store.DISK.resolve("python");
+  static final Path FOLDER =
+      Store.DISK == null ? Extension.FOLDER.resolve("python-store") : Store.DISK.resolve("python");
   private static final int KEPT_ENVIRONMENTS = 8;
   private static boolean swept;
 

@@ -66,8 +66,9 @@ public final class RequestWatch implements ServerInterceptor {
       }
       Object from = call(get(rpc, "getAttributes"), "get", remoteAddress);
       Object key = Spark.sessionKey(request);
-      Clients.noteRequest(key, (String) call(headers, "get", holderHeader), (String) get(request, "getClientType"),
-          (InetSocketAddress) from, (int) get(request, "getSerializedSize"));
+      Clients.noteRequest(key, (String) call(headers, "get", holderHeader),
+          (String) get(request, "getClientType"), (InetSocketAddress) from,
+          (int) get(request, "getSerializedSize"));
       return key;
     } catch (Reflect.Mismatch e) {
       return null; // Not every service's requests belong to a session.

@@ -26,13 +26,16 @@ final class Scaling {
 
   private Scaling() {}
 
-  /** `settings` are those of dynamic allocation. Without an initial number, the present one stays if it can. */
+  /**
+   * `settings` are those of dynamic allocation. Without an initial number, the present one stays if it can.
+   */
   static synchronized void apply(Map<String, String> settings) {
     int least = Integer.parseInt(settings.get(PREFIX + "minExecutors"));
     most = Integer.parseInt(settings.get(PREFIX + "maxExecutors"));
     String initial = settings.get(PREFIX + "initialExecutors");
     emptying = "0".equals(initial);
-    int target = Math.max(least, Math.min(initial == null ? executors().size() : Integer.parseInt(initial), most));
+    int target =
+        Math.max(least, Math.min(initial == null ? executors().size() : Integer.parseInt(initial), most));
     manager = manager != null ? manager : Reflect.orNull(get(Spark.context(), "executorAllocationManager"));
     manager = manager != null ? manager : startManager(settings, target);
     synchronized (manager) {
@@ -40,7 +43,8 @@ final class Scaling {
       Reflect.setField(manager, "maxNumExecutors", most);
       if (!emptying || isIdle()) {
         call(field(manager, "numExecutorsTargetPerResourceProfileId"), "update", USUAL_PROFILE, target);
-        call(Spark.context(), "requestTotalExecutors", target, 0, get(Reflect.singleton("scala.collection.immutable.Map"), "empty"));
+        call(Spark.context(), "requestTotalExecutors", target, 0,
+            get(Reflect.singleton("scala.collection.immutable.Map"), "empty"));
       }
     }
   }
@@ -56,18 +60,22 @@ final class Scaling {
     emptying &= !emptyNow;
     List<Object> executors = executors();
     executors.sort(Comparator.comparing(Scaling::isBusy).thenComparing(id -> !draining.contains(id)));
-    List<Object> surplus = executors.subList(0, emptyNow ? executors.size() : Math.max(0, executors.size() - most));
+    List<Object> surplus =
+        executors.subList(0, emptyNow ? executors.size() : Math.max(0, executors.size() - most));
     synchronized (backend) {
       draining.forEach(id -> call(withoutOffers, "remove", id));
       draining.clear();
       for (Object id : surplus) {
         draining.add(id);
-        call(withoutOffers, "update", id, Reflect.make("org.apache.spark.scheduler.ExecutorDecommissionInfo", "scaled down", Reflect.singleton("scala.None")));
+        call(withoutOffers, "update", id,
+            Reflect.make("org.apache.spark.scheduler.ExecutorDecommissionInfo", "scaled down",
+                Reflect.singleton("scala.None")));
       }
     }
     for (Object id : surplus) {
       if (!isBusy(id)) {
-        call(backend, "killExecutors", call(Reflect.singleton("scala.collection.immutable.Nil"), "prepended", id), false, false, false);
+        call(backend, "killExecutors",
+            call(Reflect.singleton("scala.collection.immutable.Nil"), "prepended", id), false, false, false);
       }
     }
   }
@@ -78,12 +86,14 @@ final class Scaling {
     settings.forEach((key, value) -> call(conf, "set", key, value));
     call(conf, "set", "spark.executor.instances", String.valueOf(target));
     call(conf, "set", PREFIX + "initialExecutors", String.valueOf(target));
-    Object made = Reflect.make("org.apache.spark.ExecutorAllocationManager", get(context, "schedulerBackend"), get(context, "listenerBus"), conf,
-        get(context, "cleaner"), Reflect.make("org.apache.spark.util.SystemClock"), get(context, "resourceProfileManager"), false);
+    Object made = Reflect.make("org.apache.spark.ExecutorAllocationManager", get(context, "schedulerBackend"),
+        get(context, "listenerBus"), conf, get(context, "cleaner"),
+        Reflect.make("org.apache.spark.util.SystemClock"), get(context, "resourceProfileManager"), false);
     call(made, "start");
     // It learns of executors as they register, and so would never find these idle.
     for (Object id : executors()) {
-      call(call(get(made, "executorMonitor"), "ensureExecutorIsTracked", id, USUAL_PROFILE), "updateRunningTasks", 0);
+      call(call(get(made, "executorMonitor"), "ensureExecutorIsTracked", id, USUAL_PROFILE),
+          "updateRunningTasks", 0);
     }
     return made;
   }

@@ -45,7 +45,9 @@ final class Spark {
   }
 
   static Object openSession(Object request) {
-    return get(call(get(connect(), "sessionManager"), "getOrCreateIsolatedSession", sessionKey(request), singleton("scala.None")), "session");
+    return get(call(get(connect(), "sessionManager"), "getOrCreateIsolatedSession", sessionKey(request),
+                   singleton("scala.None")),
+        "session");
   }
 
   private static Map<?, ?> sessionsByKey() {

@@ -77,46 +77,47 @@ final class StorageService {
   private void describePython(String source) throws IOException {
     byte[] answer = ImagePython.run(source);
     wire.writeText(PythonChoice.ENABLED ? String.join(" ", ImagePython.MACHINES) : "");
-    wire.out.writeInt(answer.length);
-    wire.out.write(answer);
-  }
+          wire.out.writeInt(answer.length);
+          wire.out.write(answer);
+      }
 
-  /** The entry itself has the empty name, and comes first. */
-  private void describe(String location, int depth) throws IOException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    DataOutputStream entries = new DataOutputStream(bytes);
-    if (answer(attempt(() -> addEntries(Store.locate(location), "", depth, entries)))) {
-      bytes.writeTo(wire.out);
-      wire.out.writeBoolean(false);
-    }
-  }
+      /** The entry itself has the empty name, and comes first. */
+      private void describe(String location, int depth) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream entries = new DataOutputStream(bytes);
+        if (answer(attempt(() -> addEntries(Store.locate(location), "", depth, entries)))) {
+          bytes.writeTo(wire.out);
+          wire.out.writeBoolean(false);
+        }
+      }
 
-  private static void addEntries(Path path, String name, int depth, DataOutputStream entries) throws IOException {
-    if (!Files.exists(path)) {
-      throw new NoSuchFileException(""); // Also where a file stands in place of one of its folders.
-    }
-    BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
-    byte[] text = name.getBytes(StandardCharsets.UTF_8);
-    entries.writeBoolean(true);
-    entries.writeInt(text.length);
-    entries.write(text);
-    entries.writeBoolean(attributes.isDirectory());
-    entries.writeLong(attributes.isDirectory() ? 0 : attributes.size());
-          entries.writeLong(attributes.lastModifiedTime().toMillis());
-          if (depth == 0 || !attributes.isDirectory()) {
-            return;
+      private static void addEntries(Path path, String name, int depth, DataOutputStream entries)
+          throws IOException {
+        if (!Files.exists(path)) {
+          throw new NoSuchFileException(""); // Also where a file stands in place of one of its folders.
+        }
+        BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+        byte[] text = name.getBytes(StandardCharsets.UTF_8);
+        entries.writeBoolean(true);
+        entries.writeInt(text.length);
+        entries.write(text);
+        entries.writeBoolean(attributes.isDirectory());
+        entries.writeLong(attributes.isDirectory() ? 0 : attributes.size());
+        entries.writeLong(attributes.lastModifiedTime().toMillis());
+        if (depth == 0 || !attributes.isDirectory()) {
+          return;
+        }
+        List<Path> children;
+        try (Stream<Path> listing = Files.list(path)) {
+          children = listing.sorted().toList();
+        }
+        for (Path child : children) {
+          try {
+            addEntries(child, (name.isEmpty() ? "" : name + "/") + child.getFileName(), depth - 1, entries);
+          } catch (NoSuchFileException e) {
+            // It was deleted meanwhile.
           }
-          List<Path> children;
-          try (Stream<Path> listing = Files.list(path)) {
-            children = listing.sorted().toList();
-          }
-          for (Path child : children) {
-            try {
-              addEntries(child, (name.isEmpty() ? "" : name + "/") + child.getFileName(), depth - 1, entries);
-            } catch (NoSuchFileException e) {
-              // It was deleted meanwhile.
-            }
-          }
+        }
       }
 
       private void read(String location, long position, int most) throws IOException {

@@ -45,7 +45,8 @@ final class StorageStreams {
     private boolean fill() throws IOException {
       if (position < length && (position < aheadStart || position >= aheadStart + aheadLength)) {
         aheadLength = 0;
-        aheadLength = StorageClient.read(location, position, ahead, (int) Math.min(ahead.length, length - position));
+        aheadLength =
+            StorageClient.read(location, position, ahead, (int) Math.min(ahead.length, length - position));
         aheadStart = position;
         if (aheadLength == 0) {
           throw new EOFException(location + " has become shorter");

@@ -13,17 +13,29 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /**
- * One connection to the driver's own port. The caller starts with a line: "executor" and its processor, or the protocol's
- * version and the storage secret. Requests are then a Request's number and its fields, and each answer starts
- * with a Status. Numbers are big-endian, and text is a length and UTF-8. storage/connection.h is the other
- * client.
+ * One connection to the driver's own port. The caller starts with a line: "executor" and its processor, or
+ * the protocol's version and the storage secret. Requests are then a Request's number and its fields, and
+ * each answer starts with a Status. Numbers are big-endian, and text is a length and UTF-8.
+ * storage/connection.h is the other client.
  */
 final class Wire implements Closeable {
   static final String VERSION = "1";
   static final int CHUNK_BYTES = 256 << 10;
   private static final int LONGEST_TEXT = 1 << 16;
 
-  enum Request { STAT, LIST, READ, WRITE, MAKE_FOLDERS, RENAME, DELETE, LINK, DESCRIBE_PYTHON, OFFER_PYTHON, SCALE }
+  enum Request {
+    STAT,
+    LIST,
+    READ,
+    WRITE,
+    MAKE_FOLDERS,
+    RENAME,
+    DELETE,
+    LINK,
+    DESCRIBE_PYTHON,
+    OFFER_PYTHON,
+    SCALE
+  }
 
   enum Status { OK, NOT_FOUND, EXISTS, FAILED }
 
