@@ -6,6 +6,7 @@ import contextlib
 import dis
 import functools
 import glob
+import importlib
 import inspect
 import itertools
 import marshal
@@ -17,10 +18,12 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import MAGIC_NUMBER, decode_source
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
+from typing import Any
 
 from spark_on_k8s._errors import ConnectError
 
 _PYC_HEADER_BYTES = 16
+_AUTORELOAD = "IPython.extensions.autoreload"
 _loaded: dict[str, CodeType] = {}
 
 
@@ -73,9 +76,30 @@ def watch_imports() -> None:
         code = read(loader, fullname)
         if code and is_own(fullname, loader.path):
             _loaded[loader.path] = code
+        if fullname == _AUTORELOAD:
+            _watch_autoreload()
         return code
 
     setattr(SourceFileLoader, "get_code", get_code)  # noqa: B010 (a type checker refuses the assignment)
+    if _AUTORELOAD in sys.modules:
+        _watch_autoreload()
+
+
+def _watch_autoreload() -> None:
+    """From IPython 9 on, %autoreload changes a module in place where it can, with no import."""
+    try:
+        reloader = importlib.import_module("IPython.extensions.deduperreload.deduperreload").DeduperReloader
+    except ModuleNotFoundError:
+        return
+    patch = reloader.maybe_reload_module
+
+    def patch_and_keep(self: Any, module: ModuleType) -> bool:
+        patched: bool = patch(self, module)
+        if patched and module.__file__:
+            _loaded[module.__file__] = _compiled(self.source_by_modname[module.__name__], module.__file__)
+        return patched
+
+    reloader.maybe_reload_module = patch_and_keep
 
 
 def nested(code: CodeType) -> list[CodeType]:
@@ -108,7 +132,7 @@ def _literals(code: CodeType) -> dict[str, object]:
 
 
 def _was_patched(module: ModuleType, loaded: CodeType, in_file: CodeType) -> bool:
-    """IPython's %autoreload changes functions and constants in place, with no import."""
+    """Whether %autoreload changed functions or constants before it was watched."""
     before = _literals(loaded)
     return not set(_live_functions(in_file, module)) <= _all_within(loaded) or any(
         repr(value) == repr(vars(module).get(name)) != repr(before.get(name))
@@ -148,7 +172,8 @@ def own_module(spec: ModuleSpec) -> OwnModule:
         if not loaded:
             raise
         return OwnModule(file, is_package, loaded, "")  # the file is being edited
-    if module and loaded and loaded != in_file and not _was_patched(module, loaded, in_file):
-        _loaded[file] = loaded
+    if module and loaded and file not in _loaded:
+        loaded = _loaded[file] = in_file if _was_patched(module, loaded, in_file) else loaded
+    if loaded and loaded != in_file:
         return OwnModule(file, is_package, loaded, "")
     return OwnModule(file, is_package, in_file, text)

@@ -191,7 +191,9 @@ class Session(SparkSession):
         self._udfs.environment.install([os.fspath(each) for each in packages], files)
 
     def cloneSession(self, new_session_id: str | None = None) -> Session:
-        return self._adopt(super().cloneSession(new_session_id))
+        clone = self._adopt(super().cloneSession(new_session_id))
+        clone._udfs.inherit(self._udfs)
+        return clone
 
     def newSession(self) -> Session:
         """From PySpark 4.3."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import hashlib
 import inspect
@@ -39,12 +40,17 @@ def _marshalled(code: CodeType, _file: str) -> bytes:
     return marshal.dumps(code)
 
 
-@dataclass
+def _python_part(command: Command) -> Any:
+    """The part of a registration that holds its pickle; None for a Java function."""
+    named = getattr(command, command.WhichOneof("command_type") or "")
+    return next((value for part, value in named.ListFields() if part.name.startswith("python_")), None)
+
+
+@dataclass(frozen=True)
 class _Registration:
-    """A function that SQL calls by name. `holder` is the part of `command` with its pickle."""
+    """A function that SQL calls by name, as the server has it."""
 
     command: Command
-    holder: Any
     pickled: bytes
     found: Trace
 
@@ -119,10 +125,9 @@ class Udfs:
                 return
             named = getattr(command, kind)
             name = (getattr(named, "function_name", None) or named.name).lower()
-            holders = [value for part, value in named.ListFields() if part.name.startswith("python_")]
             self._registered.pop(name, None)
-            if holders and prepared:
-                self._registered[name] = _Registration(command, holders[0], *prepared)
+            if prepared and _python_part(command):
+                self._registered[name] = _Registration(command, *prepared)
 
         return execute_and_remember
 
@@ -133,16 +138,23 @@ class Udfs:
         finally:
             self._thread.busy = False
 
-    def _called_by(self, request: ExecutePlanRequest) -> list[_Registration]:
-        text = request.SerializeToString().lower() if self._registered else b""
-        return [each for name, each in self._registered.items() if name.encode() in text]
+    def inherit(self, original: Udfs) -> None:
+        """A cloned session has the functions of its original."""
+        self._registered = dict(original._registered)
 
-    def _renew(self, registrations: list[_Registration]) -> None:
+    def _called_by(self, request: ExecutePlanRequest) -> list[str]:
+        text = request.SerializeToString().lower() if self._registered else b""
+        return [name for name in self._registered if name.encode() in text]
+
+    def _renew(self, names: list[str]) -> None:
         """After a reload, SQL must not go on with the code that was registered."""
-        for each in registrations:
-            if (command := self._command(each.pickled, each.found)) != each.holder.command:
-                each.holder.command = command
-                self._spark.client.execute_command(each.command)
+        for name in names:
+            earlier = self._registered[name]
+            command = copy.deepcopy(earlier.command)
+            _python_part(command).command = self._command(earlier.pickled, earlier.found)
+            if command != earlier.command:
+                self._spark.client.execute_command(command)
+                self._registered[name] = _Registration(command, earlier.pickled, earlier.found)
 
     def advice_for(self, failure: str) -> str:
         """Learns from a query's failure what no reading of the code could tell."""

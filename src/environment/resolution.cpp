@@ -84,12 +84,17 @@ void Resolution::add(const Strings& names) {
 void Resolution::choose(const Requirements& requirements, bool by_user) {
   Json question = Json::array({by_user, requirements.occasion, target_.python, target_.uv_platform(),
                                requirements.specs, requirements.files});
-  for (const auto& [name, each] : candidates_)
-    question.push_back(Json::array({each.distribution.pin(), each.source, each.layer}));
+  // What the user installed stands when the notebook gets other packages, since its files may be gone.
+  for (const auto& [name, each] : candidates_) {
+    if (requirements.occasion.empty() || each.source == Candidate::image || each.source == Candidate::fetched)
+      question.push_back(Json::array({each.distribution.pin(), each.source, each.layer}));
+  }
   const Path note = cached(sha256_hex(dump(question)).substr(0, 32) + ".json");
   Json answer = try_parse_json(file_exists(note) ? read_text(note, "the cache", 64 * kMiB) : "");
-  const auto is_lost = [](const Json& each) {
-    return each.contains("layer") && !file_exists(layer_file(text_at(each, "layer")));
+  const auto is_lost = [&](const Json& each) {
+    if (each.contains("layer")) return !file_exists(layer_file(text_at(each, "layer")));
+    const auto found = candidates_.find(text_at(each, "name"));
+    return found == candidates_.end() || found->second.distribution.version != text_at(each, "version");
   };
   if (!answer.is_array() || std::any_of(answer.begin(), answer.end(), is_lost)) {
     answer = install(requirements, by_user);
@@ -122,13 +127,14 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
     if (done.exit_code != 0 && !give_way(done.output, by_user))
       refuse(replace_all(done.output, work.path().string() + "/", ""));
   }
+  const std::string named = replace_all(lowercase(join(requirements.specs, " ")), "_", "-");
   Json answer = Json::array();
   std::vector<std::pair<std::string, Contents>> layers;
   for (const Distribution& package :
        describe(notebook_.executable, {installed}, {}, context_).distributions) {
     answer.push_back(package.metadata());
     if (!contains(package.url, fmt::format("{}/{}/", work.path().filename().string(), kStandIns))) {
-      if (!by_user) check_same_code(package);
+      if (!by_user || (package.url.empty() && !contains(named, package.name))) check_same_code(package);
       const Contents contents = contents_of(package);
       layers.emplace_back(fingerprint(contents), contents);
       answer.back().update({{"layer", layers.back().first}, {"private", package.is_private}});
@@ -211,7 +217,8 @@ void Resolution::refuse(const std::string& complaint) const {
 // pip keeps no record of a package's index, so a stranger's package could have the same name and version.
 void Resolution::check_same_code(const Distribution& fetched) const {
   const auto found = candidates_.find(fetched.name);
-  if (found == candidates_.end() || found->second.distribution.by_conda ||
+  if (found == candidates_.end() || found->second.source != Candidate::index ||
+      found->second.distribution.by_conda || found->second.distribution.version != fetched.version ||
       !file_exists(found->second.distribution.folder / "RECORD"))
     return;
   const Contents ours = contents_of(found->second.distribution);

@@ -18,6 +18,8 @@ using storage::Request;
 using Depth = storage::Transfer::Depth;
 
 constexpr std::int64_t kLargestDescription = 16 * kMiB;
+// Among the drafts, which the next server clears.
+constexpr const char* kLastUsed = "python:/drafts/last-used";
 
 void fetch_file(const storage::Transfer& transfer, const std::string& location, const Path& to) {
   const auto entries = transfer.list(location, Depth::self);
@@ -39,7 +41,7 @@ Pods describe_pods(const storage::Access& access, const Context& context) {
   return pods;
 }
 
-std::string publish(const storage::Transfer& transfer, const Manifest& manifest) {
+std::string publish(const storage::Transfer& transfer, const Manifest& manifest, bool is_in_use) {
   const std::string drafts = "python:/drafts/" + random_hex(16);
   const storage::Transfer::Temporary cleared(transfer, drafts);
   std::map<std::string, storage::LocalEntry> layers;
@@ -51,7 +53,9 @@ std::string publish(const storage::Transfer& transfer, const Manifest& manifest)
   const WorkFolder work;
   const std::string id = sha256_hex(manifest.text()).substr(0, 12);
   replace_file(work.path() / id, manifest.text());
-  transfer.upload({{storage::LocalEntry::at(work.path() / id).value(), drafts + "/manifest"}});
+  const storage::LocalEntry file = storage::LocalEntry::at(work.path() / id).value();
+  transfer.upload({{file, drafts + "/manifest"}, {file, drafts + "/copy"}});
+  if (is_in_use) transfer.rename(drafts + "/copy", kLastUsed, true);
   transfer.rename(drafts + "/manifest", "python:/environments/" + id, true);
   return fmt::format("/var/spark-on-k8s/python/{}/run", fmt::join(id, "/"));
 }
@@ -61,8 +65,9 @@ std::optional<Manifest> fetch_latest(const storage::Transfer& transfer) {
   std::erase_if(entries, [](const storage::Entry& entry) { return entry.is_folder; });
   if (entries.empty()) return std::nullopt;
   const WorkFolder work;
+  const std::string newest = std::ranges::max(entries, {}, &storage::Entry::modified_millis).name;
   fetch_file(transfer,
-             "python:/environments/" + std::ranges::max(entries, {}, &storage::Entry::modified_millis).name,
+             transfer.list(kLastUsed, Depth::self).empty() ? "python:/environments/" + newest : kLastUsed,
              work.path() / "manifest");
   Manifest manifest = Manifest::parse(read_text(work.path() / "manifest", "the server's list of packages"));
   // Under a name of its own, so that what a server says never stands in for this machine's packages.

@@ -15,9 +15,10 @@ struct Pods {
 Pods describe_pods(const storage::Access& access, const Context& context);
 
 // Sends the layers that the server lacks, and then the manifest. Gives the program that starts it in any pod.
-std::string publish(const storage::Transfer& transfer, const Manifest& manifest);
+std::string publish(const storage::Transfer& transfer, const Manifest& manifest, bool is_in_use);
 
-// The one that was published last, with its layers in the cache. Nothing if there is none.
+// The one that a session took last, or else the newest, with its layers in the cache. Nothing if there is
+// none.
 std::optional<Manifest> fetch_latest(const storage::Transfer& transfer);
 
 // A plain client's session has Python code to run.

@@ -31,6 +31,25 @@ std::string pin_of(const toml::table& package, bool with_hashes) {
   return pin;
 }
 
+// By name. Each keeps uv from asking an index for a package that this machine has from a path or a
+// repository.
+StringMap stand_ins_for_own_packages(const python::Installation& local,
+                                     const python::Requirements& requirements, const Path& folder,
+                                     const Context& context) {
+  StringMap urls;
+  Json wheels = Json::object();
+  for (python::Distribution package : local.distributions) {
+    if (!package.is_private || package.url.empty() || !requirements.only_from.empty()) continue;
+    package.needs.clear();
+    const Path wheel =
+        folder / fmt::format("{}-{}-py3-none-any.whl", replace_all(package.name, "-", "_"), package.version);
+    wheels[wheel.string()] = package.metadata();
+    urls[package.name] = python::uv_file(wheel);
+  }
+  if (!urls.empty()) python::write_stand_ins(local.executable, wheels, folder, context);
+  return urls;
+}
+
 }  // namespace
 
 Packages default_packages() { return {split(trim(assets().at("requirements-ml.txt")), '\n')}; }
@@ -48,17 +67,26 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
   Strings minimums;
   for (const auto& [name, version] : pyspark_minimums(spark_version))
     minimums.push_back(fmt::format("{}>={}", name, version));
-  replace_file(work.path() / "minimums.txt", join(minimums, "\n"));
   replace_file(work.path() / "left-out.txt", join(python::packages_never_sent(), "\n"));
+  StringMap stand_ins = stand_ins_for_own_packages(local, requirements, work.path(), context);
   const auto run = [&](const char* command, Strings options) {
-    options.insert(options.end(), {"--constraints", python::uv_file(work.path() / "minimums.txt"),
+    options.insert(options.end(), {"--constraints", python::uv_file(work.path() / "constraints.txt"),
                                    "--excludes", python::uv_file(work.path() / "left-out.txt")});
-    const Captured done =
-        python::run_uv_pip(local, command, requirements, target, work.path(), options, context);
-    if (done.exit_code == 0) return;
-    fail_usage(
-        "cannot install these packages for Python {} on Linux ({}), where PySpark needs {}. uv says:\n{}",
-        target.python, target.machine, join(minimums, ", "), shorten(done.output, 3000));
+    while (true) {
+      Strings constraints = minimums;
+      for (const auto& [name, url] : stand_ins) constraints.push_back(fmt::format("{} @ {}", name, url));
+      replace_file(work.path() / "constraints.txt", join(constraints, "\n"));
+      const Captured done =
+          python::run_uv_pip(local, command, requirements, target, work.path(), options, context);
+      if (done.exit_code == 0) return;
+      const auto has_own_source = [&](const auto& each) {
+        return contains(done.output, fmt::format("conflicting URLs for package `{}`", each.first));
+      };
+      if (std::erase_if(stand_ins, has_own_source) > 0) continue;
+      fail_usage(
+          "cannot install these packages for Python {} on Linux ({}), where PySpark needs {}. uv says:\n{}",
+          target.python, target.machine, join(minimums, ", "), shorten(done.output, 3000));
+    }
   };
 
   const Path lock = work.path() / "pylock.toml";
@@ -67,6 +95,12 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
   std::set<std::string> to_bundle;
   const toml::table locked = toml::parse_file(lock.string());
   for (std::size_t i = 0; const toml::table* package = locked["packages"][i].as_table(); ++i) {
+    if (const std::string name = (*package)["name"].value_or(""); stand_ins.contains(name)) {
+      fail_usage(
+          "your {} came from a path or a repository, so no index is asked for it; give that path or its "
+          "wheel with {pip}",
+          name);
+    }
     if (const std::string pin = pin_of(*package, with_hashes); !pin.empty())
       packages.pins.push_back(pin);
     else

@@ -11,7 +11,8 @@ struct Packages {
   Strings pins{};
   // What came from anywhere else goes into the build context, so the build never asks PyPI for its name.
   std::vector<python::Part> bundled{};
-  python::Part interpreter{};  // without a layer, the base's stays
+  python::Part interpreter{};     // without a layer, the base's stays
+  bool beside_the_bases = false;  // they were chosen with the base's own packages in mind
 };
 
 // pandas, PyArrow, scikit-learn and what foreachBatch needs, with all that they need.

@@ -22,11 +22,14 @@ std::string interpreter_steps() {
 }
 
 std::string package_steps(const Packages& packages) {
-  std::string text = fmt::format(
-      "# pip would keep the base's packages under the new pins' names.\n"
-      "RUN [ ! -e {}/python ] || {{ echo 'The base image has pinned packages already; build on its own "
-      "base, with all pins in one file.' >&2; exit 1; }}\n",
-      kPackagesHome);
+  std::string text = packages.beside_the_bases
+                         ? ""
+                         : fmt::format(
+                               "# pip would keep the base's packages under the new pins' names.\n"
+                               "RUN [ ! -e {}/python ] || {{ echo 'The base image has pinned packages "
+                               "already; build on its own "
+                               "base, with all pins in one file.' >&2; exit 1; }}\n",
+                               kPackagesHome);
   if (!packages.pins.empty()) {
     text += fmt::format(
         "COPY {1} {0}/\n"

@@ -37,7 +37,7 @@ class Cluster {
 struct Started {
   server::NameStore store;
   std::string app_id;
-  bool name_was_known;
+  std::optional<server::NameRecord> earlier;  // nothing for a new name
   bool throwaway;
 };
 

@@ -33,7 +33,9 @@ void freeze(Call& call, const ImageRequest& request, image::Recipe& recipe) {
     fail_usage("{platform} \"{}\": the server's pods are {}", request.platform,
                manifest->by_machine.begin()->first);
   const python::Environment& environment = manifest->by_machine.at(machine_of(request));
-  recipe.packages = {.bundled = environment.packages, .interpreter = environment.interpreter};
+  recipe.packages = {.bundled = environment.packages,
+                     .interpreter = environment.interpreter,
+                     .beside_the_bases = environment.interpreter.layer.empty()};
   std::erase_if(recipe.packages.bundled, [](const python::Part& part) { return part.layer.empty(); });
   if (recipe.spark_image.empty()) recipe.spark_image = connection.readiness.observation.driver.value().image;
 }

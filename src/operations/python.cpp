@@ -83,10 +83,10 @@ ProvidedPython provide_python(Call& call, const PythonRequest& request) {
     call.progress.transfer("fetching and packing packages for UDFs");
   const python::Provision provision = preparing.get();
   for (const Message& setback : provision.setbacks) call.progress.warning("package_left_out", setback);
-  const std::string program =
-      provision.manifest.layers().empty()
-          ? ""
-          : python::publish(open_transfer(call, request.access, "sending packages,"), provision.manifest);
+  const std::string program = provision.manifest.layers().empty()
+                                  ? ""
+                                  : python::publish(open_transfer(call, request.access, "sending packages,"),
+                                                    provision.manifest, !request.is_ahead_of_use);
   call.progress.transfer("");
   return {program, announce(call, request, notebook, provision)};
 }
@@ -96,7 +96,9 @@ void provide_named_packages(Call& call, const Connection& connection) {
   if (connection.client.executable.empty())
     fail(ErrorCode::operation,
          "{pip} and {requirements} need a Python on this machine, and there is none on PATH");
-  provide_python(call, request_for(call, connection, minor_release(connection.client.version)));
+  PythonRequest request = request_for(call, connection, minor_release(connection.client.version));
+  request.is_ahead_of_use = true;
+  provide_python(call, request);
 }
 
 std::jthread offer_python(Call& call, const Connection& connection) {

@@ -13,7 +13,8 @@ struct PythonRequest {
   std::string program;  // the client's Python
   Strings path{};       // where that finds modules, if not where it usually does
   python::Wishes wishes{};
-  Strings known{};  // what an earlier result listed, which the user need not hear of again
+  Strings known{};               // what an earlier result listed, which the user need not hear of again
+  bool is_ahead_of_use = false;  // no session asked for it
 };
 
 struct ProvidedPython {

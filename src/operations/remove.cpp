@@ -22,6 +22,12 @@ server::NameStore choose_name_to_drop(Call& call, const DownRequest& request) {
                name, request.expected_cluster, cluster);
   }
   server::NameStore store = call.choose_name(name, request.namespace_name);
+  // A command that is repeated must not go on to another namespace's server of the same name.
+  if (const std::string& usual = call.api().config().namespace_name;
+      request.namespace_name.empty() && store.namespace_name() != usual) {
+    const server::NameStore here(call.api().config(), usual, name);
+    if (here.was_ever_used()) here.refuse_unknown();
+  }
   if (!store.known() && plan::is_app_id(name)) refuse_to_delete_by_id(call, name);
   return store;
 }
@@ -104,8 +110,8 @@ server::Deletion down(Call& call, const DownRequest& request) {
                                   Action{Action::stop, store.name()}, options);
   }
   const auto disk = store.disk();
+  if (disk) close_history(call.api(), store.namespace_name(), disk->claim, context);
   if (disk && request.delete_disk) {
-    close_history(call.api(), store.namespace_name(), disk->claim, context);
     server::delete_disk(call.api(), store, *disk, context);
     deletion.message += fmt::format("; its disk {} is deleted", disk->claim);
   } else if (disk) {
@@ -141,7 +147,11 @@ server::Deletion undo(Call& call, const Started& started) {
   server::Deletion deletion = nothing_named(call, store);
   if (record && record->app_id == started.app_id) {
     deletion = NamedServer(call, store, *record, context).remove(call.api(), context);
-    if (!started.name_was_known) store.forget();
+    if (!started.earlier) {
+      store.forget();
+    } else if (started.earlier->stopped) {
+      store.save({.app_id = started.app_id, .options = started.earlier->options, .stopped = true});
+    }
   }
   if (started.throwaway) store.remove_folder();
   return deletion;

@@ -22,8 +22,13 @@ std::string Size::text() const {
 }
 
 plan::ServerOptions scale_connected(Call& call, const Connection& connection,
-                                    const plan::ServerOptions& stored, const plan::ServerOptions& size) {
-  plan::ServerOptions options = stored.rescaled(size);
+                                    const std::optional<plan::ServerOptions>& stored,
+                                    const plan::ServerOptions& size) {
+  if (!stored && !size.is_whole_size())
+    fail_usage(
+        "this server's present bounds are not known here, so give both {min-executors} and {max-executors}, "
+        "or {executors} above 0");
+  plan::ServerOptions options = stored.value_or(plan::ServerOptions()).rescaled(size);
   std::string settings;
   for (const auto& [key, value] : plan::live_scaling_settings(options.with_defaults()))
     settings += fmt::format("{}={}\n", key, value);
@@ -51,7 +56,8 @@ Size scale(Call& call, const ScaleRequest& request) {
     route.with_storage = true;
     const Connection connection =
         connect(call, {.server = identity, .route = route, .proof = server::Proof::identity});
-    options = scale_connected(call, connection, options, request.size);
+    options = scale_connected(call, connection, keeps_options ? std::optional(options) : std::nullopt,
+                              request.size);
   } else {
     options = options.rescaled(request.size);
   }

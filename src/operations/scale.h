@@ -22,8 +22,9 @@ struct Size {
 // Returns once the driver has taken the new size, which a name then keeps. Sessions and queries go on.
 Size scale(Call& call, const ScaleRequest& request);
 
-// For `up`: gives `stored` with the new size.
+// For `up`: gives `stored` with the new size. A server that is not the user's own has nothing stored.
 plan::ServerOptions scale_connected(Call& call, const Connection& connection,
-                                    const plan::ServerOptions& stored, const plan::ServerOptions& size);
+                                    const std::optional<plan::ServerOptions>& stored,
+                                    const plan::ServerOptions& size);
 
 }  // namespace sok::operations

@@ -103,7 +103,8 @@ Startup::Outcome Startup::create(const NameRecord& record, const NamedServer* ol
     if (old != nullptr && (!old->record.attached || request_.force)) make_room(*old);
     draft.replace_file();
     call_.subject.attached = false;
-    call_.subject.started = {store_, record.app_id, old != nullptr, throwaway_};
+    call_.subject.started = {store_, record.app_id,
+                             old != nullptr ? std::optional(old->record) : std::nullopt, throwaway_};
     const bool resumed = old != nullptr && old->record.app_id == record.app_id;
     try {
       identity = create_in_cluster(config, record.app_id,

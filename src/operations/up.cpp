@@ -35,20 +35,25 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
     options.set("access", defaults.text("access"));
 
   // Nameless jobs that run at once must not share a server which the first to end deletes.
-  const bool throwaway = request.disposable && !request.name && given.empty() &&
-                         request.attach_app_id.empty() &&
-                         !call.choose_name(name, space, defaults.text("namespace")).known();
+  bool throwaway = request.disposable && !request.name && given.empty() && request.attach_app_id.empty();
+  if (throwaway) {
+    const auto record = call.choose_name(name, space, defaults.text("namespace")).record();
+    throwaway = !record || record->stopped;
+  }
   return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space,
                            defaults.text("namespace")),
           options, throwaway};
 }
 
-void remember(const server::NameStore& store, const server::NameRecord& record, const Context& context) {
+// Another command may have changed the record meanwhile, so `change` gets it as it is now.
+void remember(const server::NameStore& store, const std::string& app_id, const Context& context,
+              const std::function<void(server::NameRecord&)>& change) {
   const Descriptor lock = store.lock(context);
-  const auto stored = store.record();
-  if (!stored || stored->app_id != record.app_id || !stored->unreadable_options.empty()) return;
+  auto stored = store.record();
+  if (!stored || stored->app_id != app_id || !stored->unreadable_options.empty()) return;
+  change(*stored);
   try {
-    store.save(record);
+    store.save(*stored);
   } catch (const Error&) {
     // On a full disk, the next `up` only has to do the same again.
   }
@@ -85,26 +90,31 @@ Connection up(Call& call, const UpRequest& request) {
   head_start = {};
   server::Runtime& runtime = connection.readiness.runtime;
   if (proof == server::Proof::query) {
-    record.proven = true;
-    record.python = runtime.python;
-    remember(store, record, context);
+    remember(store, record.app_id, context, [&](server::NameRecord& stored) {
+      stored.proven = true;
+      stored.python = runtime.python;
+    });
+  } else {
+    runtime.python = record.python;
   }
-  runtime.python = record.python;
   connection.client = client.get();
   server::warn_of_mismatches(connection.client, runtime, server::Reach::our_tunnel, call.progress);
   const plan::ServerOptions size = options.take_live("Executors");
   if (!call.subject.started && (record.attached ? !size.empty() : record.options.differs_in(size))) {
-    const plan::ServerOptions scaled = scale_connected(call, connection, record.options, size);
+    scale_connected(call, connection, record.attached ? std::nullopt : std::optional(record.options), size);
     call.progress.note(phrase("Scaled {} in place: {}.", store.name(), size.describe()));
-    if (!record.attached) record.options = scaled;
-    remember(store, record, context);
+    remember(store, record.app_id, context, [&](server::NameRecord& stored) {
+      if (!stored.attached) stored.options = stored.options.rescaled(size);
+    });
   }
   record.options.overlay(packages);
   if (const auto named = request.client.exists() ? named_packages(record.options) : python::Requirements();
       !named.empty())
     connection.installs = {named};
   provide_named_packages(call, connection);
-  if (!packages.empty()) remember(store, record, context.unlimited());
+  if (!packages.empty())
+    remember(store, record.app_id, context.unlimited(),
+             [&](server::NameRecord& stored) { stored.options.overlay(packages); });
   return connection;
 }
 

@@ -19,6 +19,14 @@ Json history_pod(const ServerConfig& config, const std::string& node) {
   ServerConfig plain = config;
   plain.jars.clear();
   plain.executor.tolerations = Json::array();
+  // Beside a running driver, its node may have little room left.
+  if (!node.empty()) {
+    const RoleConfig usual;
+    plain.driver.cpu = "100m";
+    plain.driver.memory = std::min(plain.driver.memory, usual.memory);
+    plain.driver.memory_overhead = std::min(plain.driver.memory_overhead, usual.memory_overhead);
+    plain.driver.scratch.reset();
+  }
   Json pod = build_manifests(plain, "history").driver;
   Json labels = config.labels;
   labels.update({{kAppNameLabel, config.app_name}, {kHistoryLabel, "true"}});
@@ -33,7 +41,7 @@ Json history_pod(const ServerConfig& config, const std::string& node) {
                        "--class",
                        "org.apache.spark.deploy.history.HistoryServer",
                        "--driver-memory",
-                       fmt::format("{}m", config.driver.memory),
+                       fmt::format("{}m", plain.driver.memory),
                        "--conf",
                        fmt::format("spark.history.fs.logDirectory=file:{}/history", kDiskFolder),
                        "--conf",

@@ -239,7 +239,16 @@ ServerOptions ServerOptions::rescaled(const ServerOptions& size) const {
   return result;
 }
 
+bool ServerOptions::is_whole_size() const {
+  return values_.contains(kLeast) == values_.contains(kMost) &&
+         (values_.contains(kMost) || text(kInitial) != "0");
+}
+
 bool ServerOptions::differs_in(const ServerOptions& size) const {
+  // The usual number to start with is not one that the user chose.
+  if (size.values_.contains(kInitial) && !values_.contains(kInitial) &&
+      (values_.contains(kLeast) || values_.contains(kMost)))
+    return true;
   const Json present = effective_settings(with_defaults());
   return std::ranges::any_of(size.values_,
                              [&](const auto& entry) { return at(present, entry.first) != entry.second; });
@@ -298,8 +307,10 @@ ServerOptions ServerOptions::succeeding(const ServerOptions& stored) const {
   if (stored.values_.contains("image")) next.values_["image"] = stored.values_.at("image");
   // A server that was scaled to none has bounds that nobody chose.
   if (next.text(kInitial) == "0") return over(next);
-  next.overlay(*this);
-  return next;
+  ServerOptions rest = *this;
+  const ServerOptions size = from_file_ ? ServerOptions() : rest.take_live("Executors");
+  next.overlay(rest);
+  return size.empty() ? next : next.rescaled(size);
 }
 
 std::vector<Message> ServerOptions::changes_to(const ServerOptions& running) const {

@@ -31,6 +31,8 @@ class ServerOptions {
   // These with the size that `size` gives. A number alone is fixed, and 0 is none until a query needs them.
   [[nodiscard]] ServerOptions rescaled(const ServerOptions& size) const;
   // Whether `size` says anything that these do not.
+  // Whether, as a size, it needs no bound from the present one.
+  [[nodiscard]] bool is_whole_size() const;
   [[nodiscard]] bool differs_in(const ServerOptions& size) const;
 
   // As a user would give them, without credentials.

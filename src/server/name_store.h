@@ -49,6 +49,7 @@ class NameStore {
   // several others have it.
   [[nodiscard]] std::string home_namespace() const;
   [[nodiscard]] bool has_anything() const { return known() || file_exists(file("disk.json")); }
+  [[nodiscard]] bool was_ever_used() const { return file_exists(file("lock")); }
   [[noreturn]] void refuse_unknown() const;
 
   // Hold it to change anything.

@@ -95,7 +95,8 @@ std::size_t end_of_statement(const std::vector<Token>& tokens, std::size_t first
 
 bool Statement::asks_for_rows() const {
   return !is_one_of(keyword,
-                    " set reset insert update delete merge create drop alter replace optimize vacuum add ");
+                    " set reset insert update delete merge create drop alter replace optimize vacuum add "
+                    "call restore fsck reorg ");
 }
 
 std::vector<Statement> split_script(std::string_view script) {

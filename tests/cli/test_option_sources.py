@@ -15,10 +15,10 @@ spark.kubernetes.container.image spark:4
 spark.kubernetes.node.selector.example.com/pool fast
 ! another comment \
 spark.sql.session.timeZone     Europe/\
-                               Oslo\x20\x20
+                               Oslo@
 spark.odd.value a=b # not a comment \u00e9 C:\\x
 hive.exec.parallel true
-"""
+""".replace("@", "  ")
 
 
 def settings(offline, *options, **more):

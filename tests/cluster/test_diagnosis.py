@@ -235,7 +235,7 @@ def test_an_executor_without_a_gpu_then_an_evicted_driver(cli, cluster, namespac
     app_id = create(cli, cluster, namespace, "--executor-gpus", 1)
     assert "nvidia.com/gpu" in seen_while_waiting(cli, "unschedulable_gpu", "executor")["evidence"]
     seen = cli.json("connect server status r.json")["observation"]
-    assert seen["executors"] == {"wanted": 1, "running": 0, "pending": 1}
+    assert seen["executors"] == {"wanted": 1, "most": None, "running": 0, "pending": 1}
     with start_wait(cli) as wait:
         wait.expect("[unschedulable_gpu]")
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": f"{app_id}-driver"}}

@@ -76,7 +76,7 @@ def test_whole_lifecycle_with_the_fewest_rights_and_kubectl_port_forward(cli, cl
 
         seen = cli.json("connect server status", receipt)["observation"]
         assert (seen["status"], seen["missing"], seen["query_ready"]) == ("running", [], None)
-        assert seen["executors"] == {"wanted": 1, "running": 1, "pending": 0}
+        assert seen["executors"] == {"wanted": 1, "most": None, "running": 1, "pending": 0}
         (item,) = cli.json("connect server list -n", namespace)["items"]
         assert (item["created_at"], item["driver_uid"], item["image"]) == (
             seen["created_at"],

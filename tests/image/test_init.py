@@ -7,7 +7,8 @@ import pytest
 
 from support.images import make_wheel
 from support.mirrors import Mirrors
-from support.pythons import NETWORK
+from support.programs import run
+from support.pythons import NETWORK, UV
 
 IMAGE = "apache/spark:4.1.2-scala2.13-java21-python3-ubuntu"
 
@@ -106,6 +107,17 @@ def test_what_is_not_from_pypi_goes_into_the_context_for_the_chosen_processor(in
     assert (files["packages/units.py"], files["bundled.txt"]) == (b"aarch64", b"acme-units==2.0\n")
     assert b"pip install" not in files["Dockerfile"]
     assert "six" in init("--wheels", "house", pins="six==1.17.0", folder="second", code=2).stderr
+
+
+def test_a_package_that_was_installed_from_a_path_is_not_looked_up_by_name(init, tmp_path):
+    make_wheel(tmp_path / "dist", "humanize", "4.9.0", {"ours.py": ""})
+    (wheel,) = (tmp_path / "dist").iterdir()
+    run(UV, "venv", "--python", sys.executable, tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    run(UV, "pip", "install", "--python", python, wheel)
+    assert "your humanize came from a path" in init("--python", python, pins="humanize", code=2).stderr
+    init("--python", python, pins=str(wheel))
+    assert "packages/ours.py" in tree(tmp_path / "ml-image")
 
 
 def test_a_private_indexs_login_stays_out_of_the_context(init, tmp_path, cluster):

@@ -212,7 +212,9 @@ def test_sessions_through_a_tunnel_are_independent_and_released(on_shared):
     late.stop()
 
 
-def test_another_pyspark_is_warned_of_with_its_command_and_another_python_is_not(on_shared, cluster, monkeypatch):
+def test_another_pyspark_is_warned_of_with_its_command_and_another_python_is_not(
+    on_shared, cluster, monkeypatch
+):
     server = ConnectServerHandle.from_dict(on_shared.server)
     with warnings.catch_warnings():
         warnings.simplefilter("error", SparkOnK8SWarning)

@@ -40,8 +40,8 @@ def test_running_the_cell_again_keeps_what_lives_and_replaces_what_does_not(on_s
 
     # The server has 100m of CPU. PodResources' own default of 1 was not given, so it is not compared.
     assert spark_on_k8s.session("shared", executors=1, driver_resources=PodResources(memory="1g")) is spark
-    with pytest.raises(ConnectServerError, match=r"(?s)executors: 1 -> 3.*replace=True"):
-        spark_on_k8s.session("shared", executors=3)
+    with pytest.raises(ConnectServerError, match=r"(?s)executor_cpu: 1 -> 3.*replace=True"):
+        spark_on_k8s.session("shared", executor_cpu=3)
     with pytest.raises(ValueError, match="did you mean idle_timeout"):
         spark_on_k8s.session("shared", idle_timout="1h")
     assert tunnels() == [tunnel]
@@ -67,7 +67,9 @@ def test_running_the_cell_again_keeps_what_lives_and_replaces_what_does_not(on_s
         with urllib.request.urlopen(last.ui_url + "/api/v1/applications") as page:
             assert on_shared.app_id.encode() in page.read()
         shown = last._repr_html_()
-        assert all(text in shown for text in (">running<", "1 running", f'href="{last.ui_url}/jobs/"', "Python 3."))
+        assert all(
+            text in shown for text in (">running<", "1 running", f'href="{last.ui_url}/jobs/"', "Python 3.")
+        )
     assert last.is_stopped and tunnels() == []
 
 

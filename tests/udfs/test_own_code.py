@@ -102,19 +102,21 @@ def test_sql_and_cached_rows_follow_a_reload_too(notebook):
 
 
 def test_autoreload_counts_as_a_reload(notebook):
-    write_files(notebook.folder, {"tax.py": "RATE = 2\ndef gross(net):\n    return net + RATE\n"})
+    write_files(
+        notebook.folder, {"tax.py": "RATE = {'de': 2}\ndef gross(net):\n    return net + RATE['de']\n"}
+    )
     assert notebook.run("""
         import pathlib, time
         from IPython import InteractiveShell
         shell = InteractiveShell.instance(user_ns={"spark": spark})
         shell.run_cell("%load_ext autoreload\\n%autoreload 2\\nimport tax")
         shell.run_cell("from pyspark.sql.functions import udf")
-        for old, new in [("", ""), ("net + RATE", "net * RATE"), ("RATE = 2", "RATE = 30")]:
+        for old, new in [("", ""), ("net + RATE", "net * RATE"), ("2}", "30}"), ("def", "deaf")]:
             time.sleep(1.1)
             pathlib.Path("tax.py").write_text(pathlib.Path("tax.py").read_text().replace(old, new))
             cell = "print(tax.gross(5), spark.range(5, 6).select(udf(tax.gross)('id')).first()[0])"
             shell.run_cell(cell).raise_error()
-        """) == ["7 7", "10 10", "150 150"]
+        """) == ["7 7", "10 10", "150 150", "150 150"]
 
 
 def test_an_editable_install_arrives_with_its_version(server, notebook, tmp_path):

@@ -222,6 +222,42 @@ TEST_F(Lifecycle, UndoLeavesALaterServerOfTheSameName) {
   EXPECT_EQ(cluster->objects.size(), 3);
 }
 
+TEST_F(Lifecycle, UndoGivesAStoppedNameItsOptionsBack) {
+  started_id();
+  stop(call(), {"a"});
+  failed_up({{"executors", 7}});
+  const Started started = calls.back().subject.started.value();
+  undo(call(), started);
+  EXPECT_TRUE(started.store.record().value().stopped);
+  EXPECT_EQ(started.store.record().value().options.text("executor_instances/initial"), "");
+}
+
+TEST_F(Lifecycle, ANamelessJobLeavesTheStoppedDefaultNameAlone) {
+  failure_of([&] { up(call(), {.server = described()}); });
+  stop(call(), {});
+  failure_of([&] { up(call(), {.server = described(), .disposable = true}); });
+  EXPECT_TRUE(calls.back().subject.started.value().throwaway);
+}
+
+TEST_F(Lifecycle, ASizeAtResumeReplacesTheStoredOne) {
+  failed_up({{"executors", 8}});
+  stop(call(), {"a"});
+  EXPECT_THAT(failed_up({{"max_executors", 4}}).what(), HasSubstr("image_name_invalid"));
+  stop(call(), {"a"});
+  failed_up({{"executors", 6}});
+  const auto options = calls.back().subject.started.value().store.record().value().options;
+  EXPECT_EQ(options.with_defaults().least_executors(), 6);
+}
+
+TEST_F(Lifecycle, ARepeatedDownDoesNotGoOnToAnotherNamespace) {
+  started_id();
+  failed_up({{"namespace", "other"}});
+  down(call(), {"a"});
+  cluster->changes.clear();
+  EXPECT_THAT(failure_of([&] { down(call(), {"a"}); }).what(), HasSubstr("there is one with"));
+  EXPECT_THAT(cluster->changes, IsEmpty());
+}
+
 TEST_F(Lifecycle, ANameThatIsKnownOnlyInAnotherNamespaceIsNotCreatedAgain) {
   failed_up({{"namespace", "team"}});
   cluster->changes.clear();

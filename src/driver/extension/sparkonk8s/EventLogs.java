@@ -16,7 +16,10 @@ final class EventLogs {
   private static final int DISKS_SHARE = 20;
   private boolean stopped;
 
-  /** The oldest servers' logs go first. One that alone passes the bound is not continued. */
+  /**
+   * The oldest servers' logs go first. The present one gets half of the bound, so that the next server keeps
+   * it.
+   */
   void run() throws IOException {
     File folder = Store.DISK.resolve("history").toFile();
     File[] logs = folder.listFiles();
@@ -30,8 +33,9 @@ final class EventLogs {
             .reversed());
     long room = Math.min(MOST_BYTES, folder.getTotalSpace() / DISKS_SHARE);
     for (File log : logs) {
-      room -= sizeOf(log);
-      if (room < 0 && log.getName().contains(appId)) {
+      long size = sizeOf(log);
+      room -= size;
+      if (log.getName().contains(appId) && size > room) {
         call(Spark.context(), "removeSparkListener", Reflect.orNull(get(Spark.context(), "eventLogger")));
         Extension.log("the event log has reached its bound, so later jobs will not be in the history");
         stopped = true;

@@ -97,12 +97,14 @@ final class Overwrites {
     for (File each : all == null ? new File[0] : all) {
       Path kept = each.toPath();
       Object execution = EXECUTIONS.get(kept);
+      // Before the outcome, which is final only once the work has ended.
+      boolean computing = execution != null && Activity.isComputing(execution);
       // With no execution, it is from a driver that died.
       boolean failed = execution == null
           || Stream.of("hasError", "hasCanceled")
                  .anyMatch(outcome
                      -> Boolean.TRUE.equals(Reflect.orNull(get(execution, "eventsManager", outcome))));
-      if (!failed && Activity.isComputing(execution)) {
+      if (!failed && computing) {
         continue;
       }
       if (failed && Files.exists(kept.resolve("files"))) {

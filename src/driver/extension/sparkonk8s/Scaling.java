@@ -37,15 +37,24 @@ final class Scaling {
     int target =
         Math.max(least, Math.min(initial == null ? executors().size() : Integer.parseInt(initial), most));
     manager = manager != null ? manager : Reflect.orNull(get(Spark.context(), "executorAllocationManager"));
-    manager = manager != null ? manager : startManager(settings, target);
+    boolean postponed = emptying && !isIdle();
+    if (manager == null) {
+      manager = startManager(settings, postponed ? Math.max(1, executors().size()) : target);
+    }
     synchronized (manager) {
       Reflect.setField(manager, "minNumExecutors", least);
       Reflect.setField(manager, "maxNumExecutors", most);
-      if (!emptying || isIdle()) {
-        call(field(manager, "numExecutorsTargetPerResourceProfileId"), "update", USUAL_PROFILE, target);
-        call(Spark.context(), "requestTotalExecutors", target, 0,
-            get(Reflect.singleton("scala.collection.immutable.Map"), "empty"));
+      if (!postponed) {
+        aimAt(target);
       }
+    }
+  }
+
+  private static void aimAt(int target) {
+    synchronized (manager) {
+      call(field(manager, "numExecutorsTargetPerResourceProfileId"), "update", USUAL_PROFILE, target);
+      call(Spark.context(), "requestTotalExecutors", target, 0,
+          get(Reflect.singleton("scala.collection.immutable.Map"), "empty"));
     }
   }
 
@@ -57,7 +66,10 @@ final class Scaling {
     Object backend = get(Spark.context(), "schedulerBackend");
     Object withoutOffers = field(backend, "executorsPendingDecommission");
     boolean emptyNow = emptying && isIdle();
-    emptying &= !emptyNow;
+    if (emptyNow) {
+      emptying = false;
+      aimAt(0);
+    }
     List<Object> executors = executors();
     executors.sort(Comparator.comparing(Scaling::isBusy).thenComparing(id -> !draining.contains(id)));
     List<Object> surplus =
