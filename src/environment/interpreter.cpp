@@ -20,7 +20,7 @@ Path from_uv(const Installation& local, const Target& target, const Path& folder
       run_uv(local, {"python", "install", "--no-bin", "--install-dir", folder, build}, context);
   if (done.exit_code == 0) {
     for (const auto& entry : fs::directory_iterator(folder)) {
-      if (!entry.is_symlink() && file_exists(entry.path() / "bin/python3")) return entry;
+      if (!entry.is_symlink() && file_exists(entry.path() / "bin/python3")) return entry.path();
     }
   }
   fail(ErrorCode::operation, "uv: {}", shorten(done.output, 600));

@@ -94,7 +94,8 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
   Packages packages;
   std::set<std::string> to_bundle;
   const toml::table locked = toml::parse_file(lock.string());
-  for (std::size_t i = 0; const toml::table* package = locked["packages"][i].as_table(); ++i) {
+  for (std::size_t i = 0; locked["packages"][i].is_table(); ++i) {
+    const toml::table* package = locked["packages"][i].as_table();
     if (const std::string name = (*package)["name"].value_or(""); stand_ins.contains(name)) {
       fail_usage(
           "your {} came from a path or a repository, so no index is asked for it; give that path or its "

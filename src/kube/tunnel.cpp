@@ -57,7 +57,7 @@ Tunnel::Tunnel(Api& api, PodPort target, Listener listener, Admission admission,
     : api_(api),
       target_(std::move(target)),
       listener_(std::move(listener)),
-      admission_(admission),
+      admission_(std::move(admission)),
       on_failure_(std::move(on_failure)),
       acceptor_([this](const std::stop_token& stop) { accept_connections(stop); }) {}
 

@@ -34,7 +34,7 @@ server::Identity by_word(Call& call, const ServerWord& choice, Purpose purpose) 
   const std::string& word = choice.word;
   if (!plan::is_server_name(word)) return by_receipt(choice);
   const server::NameStore store = call.choose_name(word, choice.namespace_name);
-  const std::string space = store.namespace_name();
+  const std::string& space = store.namespace_name();
   call.subject.name.clear();  // the word may yet turn out to be a file or an ID
   if (std::error_code ignored; std::filesystem::is_regular_file(word, ignored)) {
     if (!store.known()) return by_receipt(choice);

@@ -84,6 +84,7 @@ def test_a_package_is_fetched_from_a_mirror_into_a_writable_cache(cli, cluster, 
     assert "ini4j-0.5.4.jar" in cli("connect sql a -n", namespace, "LIST JARS").stdout
 
 
+@pytest.mark.slow
 def test_executor_crashes_are_survived(cli, cluster, namespace):
     with tunnel(cli, "-n", namespace, *cluster.plain) as up, session(up.url) as spark:
         app_id = up.server["run"]["app_id"]

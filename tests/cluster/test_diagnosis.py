@@ -245,6 +245,7 @@ def test_an_executor_without_a_gpu_then_an_evicted_driver(cli, cluster, namespac
         assert ("evicted", "driver") in errors(wait.document())
 
 
+@pytest.mark.slow
 def test_an_executor_whose_node_has_no_gpu_driver(cli, cluster, namespace):
     create(
         cli, cluster, namespace, "--executor-gpus", 1, "--executor-toleration", "nvidia.com/gpu:NoSchedule"

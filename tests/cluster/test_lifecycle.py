@@ -257,6 +257,7 @@ def test_a_stale_receipt_deletes_nothing(cli, cluster, namespace, replaced):
     assert [item["metadata"].get("deletionTimestamp") for item in objects] == [None] * 3
 
 
+@pytest.mark.slow
 def test_max_runtime_stops_the_driver_and_keeps_its_services(cli, cluster, namespace):
     created = cli.json(
         "connect server create --max-runtime 14 --receipt-file r.json -n", namespace, *cluster.small

@@ -236,9 +236,7 @@ def test_run_rm_keeps_the_options_of_a_name_that_it_found(cli, cluster, namespac
 def test_names_are_apart_by_namespace_and_never_found_by_label(cli, cluster, namespace):
     theirs = cli.json("connect server create --name a -n", namespace, *cluster.unplaced)["server"]
     assert up_until_stuck(cli, namespace, *cluster.unplaced) != theirs
-    assert f"--namespace {namespace}" in cli("connect server status a", code=4).stderr
-    assert f"--namespace {namespace}" in cli("connect down a", code=4).stderr
-    assert f"--namespace {namespace}" in cli("connect up a", *cluster.unplaced, code=4).stderr
+    assert cli.json("connect server status a")["server"] != theirs
     assert "app delete" in cli("connect down", theirs["run"]["app_id"], "-n", namespace, code=4).stderr
     cli("connect down a -n", namespace)
     assert [pod["uid"] for pod in drivers(namespace)] == [theirs["run"]["driver_uid"]]

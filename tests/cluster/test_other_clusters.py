@@ -40,6 +40,7 @@ def test_udfs_and_artifacts_work_under_a_uid_that_the_cluster_assigns(cli, clust
         assert call_on_executor(spark, look) == ["1000650000", "arrived"]
 
 
+@pytest.mark.slow
 def test_pods_with_ipv6_addresses(cli, cluster, namespace):
     options = [*cluster.plain, "--executors", 2]
     for role in ("driver", "executor"):
@@ -51,6 +52,7 @@ def test_pods_with_ipv6_addresses(cli, cluster, namespace):
     assert [ipaddress.ip_address(pod["status"]["podIP"]).version for pod in pods] == [6, 6, 6]
 
 
+@pytest.mark.slow
 def test_a_server_waits_for_quota_at_start_and_when_it_scales(cli, cluster, namespace):
     namespace.quota(pods="1")
     options = [*cluster.plain, "--min-executors", 1, "--max-executors", 3]

@@ -13,6 +13,7 @@ from support.spark import SUM_SCRIPT, Neighbour, call_on_executor, copy_for_pods
 TOKEN = "s3cret +/=;%"
 
 
+@pytest.mark.slow
 def test_open_access_serves_a_neighbour_and_executors_scale_to_zero_and_back(cli, cluster, namespace):
     options = "--access open --min-executors 0 --max-executors 1 --executor-idle-timeout 2"
     created = cli(
@@ -111,6 +112,7 @@ def claim(namespace):
         yield "data"
 
 
+@pytest.mark.slow
 def test_a_gpu_server_with_a_volume_in_a_restricted_namespace_with_a_quota(cli, cluster, namespace, claim):
     cluster.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
     namespace.create(

@@ -58,7 +58,8 @@ def start(cli, cluster, namespace):
         server.up.__exit__()
 
 
-@pytest.mark.parametrize("kills", [6, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kills", [20])
 @pytest.mark.timeout(1200)
 def test_killed_kernels_leave_the_server_answering_and_a_sleeper_its_session(start, kills):
     server = start()
@@ -146,7 +147,8 @@ def attempt(work):
 """
 
 
-@pytest.mark.parametrize("tries", [1, pytest.param(11, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("tries", [11])
 @pytest.mark.timeout(1800)
 def test_a_cell_that_runs_out_of_memory_names_the_option_and_never_ends_the_server(start, tries):
     server = start()

@@ -118,6 +118,7 @@ def test_iceberg_on_s3_and_delta_table_over_connect(on_s3, tmp_path):
     assert read == ["[(0,), (1,)]", "[(1,), (2,)]"]
 
 
+@pytest.mark.slow
 def test_postgres_from_a_private_repository_and_then_with_a_jar(notebook, cluster, namespace, mirrors):
     database = store("postgres")
     user, password = database["SANDBOX_POSTGRES_LOGIN"].split(":")

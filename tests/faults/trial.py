@@ -88,6 +88,11 @@ def label_of(exchange):
     return f"{'WATCH' if 'watch=true' in query else 'LIST'} {subject}"
 
 
+def is_head_start(exchange):
+    """Those pods only save time, so a fault in their requests ends nothing."""
+    return "-pull-" in (exchange.json["metadata"]["name"] if exchange.method == "POST" else exchange.path)
+
+
 class Run:
     """One command, with a fault at each of the steps in `rules`. It stays on for the binary's retries."""
 
@@ -115,6 +120,9 @@ class Run:
 
     def __call__(self, exchange):
         self.started.wait()
+        if is_head_start(exchange):
+            exchange.refuse(403)
+            return
         label = label_of(exchange)
         with self._lock:
             watching = label == "LIST driver" or (label.startswith("LIST") and self._after.startswith("POST"))
@@ -179,7 +187,11 @@ class Trial:
         return self.run(f"connect down {NAME}", **options)
 
     def sent(self, method):
-        return [exchange for exchange in self.proxy.exchanges if exchange.method == method]
+        return [
+            exchange
+            for exchange in self.proxy.exchanges
+            if exchange.method == method and not is_head_start(exchange)
+        ]
 
     def made(self):
         """The objects that the real server made for this trial, by UID."""

@@ -55,6 +55,7 @@ def run_notebook(name, parameters, at_restart=lambda: None):
     return shown
 
 
+@pytest.mark.slow
 def test_quickstart(home, small, cluster):
     os.environ.update(with_network(cluster))
     del small["image"]

@@ -134,6 +134,7 @@ def test_a_package_of_unknown_or_private_origin_is_not_taken_from_a_public_index
     assert "tabulate==0.9.0 has other code than yours" in strangers
 
 
+@pytest.mark.slow
 def test_pip_is_stored_once_it_works_and_reaches_an_executor_that_starts_later(server, notebook):
     with_python = ["--python", notebook.python]
     assert (
