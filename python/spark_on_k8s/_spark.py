@@ -8,6 +8,7 @@ import copy
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
@@ -154,7 +155,8 @@ class Session(SparkSession):
         client = self.client
         client.set_retry_policies([_GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
         storage = ServerStorage(client, route)
-        self._udfs = vars(client)["_udfs"] = Udfs(self, storage)
+        # PySpark keeps each client until Python exits, which must not keep the session too.
+        self._udfs = vars(client)["_udfs"] = Udfs(weakref.proxy(self), storage)
         self._files = NotebookFiles(storage)
         vars(client)["_handle_rpc_error"] = with_advice(client._handle_rpc_error, self._udfs.advice_for)
         vars(client)["_execute"] = self._udfs.for_registrations(client._execute)

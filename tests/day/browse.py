@@ -40,7 +40,7 @@ with sync_playwright() as playwright:
 
     ui = context.new_page()
     ui.goto(f"{url.split('/user/')[0]}{query}")
-    seen["query"] = ui.locator("h3").first.inner_text()
+    seen["query"] = ui.locator("h3:not(:has-text('Loading'))").first.inner_text()
     with context.expect_page() as opened:
         page.locator("tr:has-text('Spark UI') a").click()
     opened.value.get_by_role("link", name="Executors").click()

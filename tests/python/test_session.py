@@ -68,7 +68,7 @@ def test_running_the_cell_again_keeps_what_lives_and_replaces_what_does_not(on_s
             assert on_shared.app_id.encode() in page.read()
         shown = last._repr_html_()
         assert all(
-            text in shown for text in (">running<", "1 running", f'href="{last.ui_url}/jobs/"', "Python 3.")
+            text in shown for text in (">running<", "1 running", f'href="{last.ui_url}/jobs/"', "Spark 4.")
         )
     assert last.is_stopped and tunnels() == []
 

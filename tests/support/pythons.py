@@ -59,7 +59,9 @@ def notebook_python(cluster, version="3.12", packages=("scikit-learn", "ipython"
         if not (folder / "whole").exists():
             run(UV, "venv", "--clear", "--python", home / version / "bin/python", folder, env=variables)
             # Spark 4 asks for pandas 2.
-            wanted = [f"pyspark-client=={cluster.spark_version}", "pandas<3", *packages]
+            # Some releases have no client of their own.
+            client = f"pyspark-client~={cluster.spark_version[:3]}.0,<={cluster.spark_version}"
+            wanted = [client, "pandas<3", *packages]
             run(UV, "pip", "install", "--compile-bytecode", "--python", folder, *wanted, env=variables)
             (folder / "whole").touch()
     return str(folder / "bin/python")

@@ -206,7 +206,7 @@ def test_image_python_turns_it_all_off_and_then_the_warning_has_a_remedy(cli, cl
     assert "image_python" in refusal
     notebook.down()
     assert notebook.up(*cluster.plain, "--python", notebook.python)["warnings"] == []
-    assert notebook.run(ASK + '\n    print(version_of("six"))') != ["none"]
+    assert notebook.run(ASK + '\n    print(version_of("pandas"))') != ["none"]
 
 
 @pytest.mark.slow
@@ -218,7 +218,7 @@ def test_a_disk_keeps_the_environment_for_the_next_server(cli, cluster):
         seen = []
         for _ in range(2):
             notebook.up(*cluster.plain, "--disk", "2g", "--disk-class", storage_class)
-            assert notebook.run(ASK + '\n    print(version_of("six"))') != ["none"]
+            assert notebook.run(ASK + '\n    print(version_of("pandas"))') != ["none"]
             seen.append({path.name: path.stat().st_ctime_ns for path in layers.iterdir()})
             notebook.down()
         assert seen[0] == seen[1] and len(seen[0]) > 10
