@@ -84,9 +84,10 @@ def test_whole_lifecycle_with_the_fewest_rights_and_kubectl_port_forward(cli, cl
             cluster.image,
         )
         assert (item["app_id"], item["name"], item["status"]) == (run["app_id"], "notebook", "running")
-        assert cli("connect server list -n", namespace).stdout.split()[:7] == [
+        assert cli("connect server list -n", namespace).stdout.split()[:8] == [
             "APP",
             "ID",
+            "NAME",
             "STATUS",
             "AGE",
             "CREATED",
