@@ -176,7 +176,7 @@ def test_other_options_need_replace(cli, cluster, namespace):
     assert "--driver-memory: 2048 -> 3072" in refused
     assert "--replace" in refused
     assert "hunter2" not in refused
-    cli("connect up a --replace --executors 0 -n", namespace, code=2)
+    cli("connect up a --replace --min-executors 3 --max-executors 2 -n", namespace, code=2)
     assert [pod["uid"] for pod in drivers(namespace)] == [first["run"]["driver_uid"]]
 
     second = up_until_stuck(cli, namespace, "--replace", "--executors", 3)
