@@ -153,6 +153,11 @@ def _compiled(text: str, file: str) -> CodeType:
     return compile(text, file, "exec", dont_inherit=True)
 
 
+def revision(file: str) -> object:
+    """It changes whenever `own_module` may give other code for that file."""
+    return _loaded.get(file), os.path.exists(file) and os.stat(file).st_mtime_ns
+
+
 def own_module(spec: ModuleSpec) -> OwnModule:
     file, is_package = spec.origin or "", spec.submodule_search_locations is not None
     if not file:

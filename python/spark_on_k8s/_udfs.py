@@ -7,10 +7,10 @@ import functools
 import hashlib
 import inspect
 import marshal
+import os
 import pickle
 import re
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,12 +25,14 @@ from pyspark.sql.connect.streaming.readwriter import DataStreamWriter
 
 from spark_on_k8s import _worker
 from spark_on_k8s._environment import Environment
+from spark_on_k8s._kept_code import KeptCode
 from spark_on_k8s._own_modules import watch_imports
 from spark_on_k8s._storage import ServerStorage
 from spark_on_k8s._udf_needs import Needs, Trace, trace
 from spark_on_k8s._udf_output import UdfOutput
 
 _REMEMBERED_TRACES = 256
+_KEEPING_COMMANDS = ("create_dataframe_view", "register_function", "register_table_function")
 _worker_source = functools.cache(lambda: inspect.getsource(_worker))
 
 
@@ -46,13 +48,23 @@ def _python_part(command: Command) -> Any:
     return next((value for part, value in named.ListFields() if part.name.startswith("python_")), None)
 
 
+def _command(pickled: bytes, modules: _worker.Modules) -> bytes:
+    return pickle.dumps(_worker.Command(_worker_source(), _worker.pack(modules) if modules else b"", pickled))
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    pickled: bytes
+    found: Trace
+    modules: _worker.Modules
+
+
 @dataclass(frozen=True)
 class _Registration:
     """A function that SQL calls by name, as the server has it."""
 
     command: Command
-    pickled: bytes
-    found: Trace
+    function: _Prepared
 
 
 class Udfs:
@@ -62,6 +74,7 @@ class Udfs:
         self._traces: dict[bytes, Trace] = {}
         self._unforeseen: set[str] = set()
         self._registered: dict[str, _Registration] = {}
+        self._kept = KeptCode(storage, self._modules_of)
         self._thread = threading.local()
 
     @cached_property
@@ -81,26 +94,36 @@ class Udfs:
         if len(self._traces) > _REMEMBERED_TRACES:
             self._traces.clear()
         found = self._traces[digest] = self._traces.get(digest) or trace(value)
-        holder.command = self._command(pickled, found, for_stream)
-        self._thread.prepared = pickled, found
+        modules = self._modules_of(found, for_stream)
+        holder.command = _command(pickled, modules)
+        prepared = vars(self._thread).setdefault("prepared", {})
+        prepared.pop(digest, None)  # so that the latest comes last
+        prepared[digest] = _Prepared(pickled, found, modules)
 
-    def _command(self, pickled: bytes, found: Trace, for_stream: bool = False) -> bytes:
+    def _modules_of(self, found: Trace, for_stream: bool = False) -> _worker.Modules:
+        """Its own modules. The packages that it needs are on the server afterwards."""
         needs = Needs(found, self._unforeseen)
         self.environment.require(needs.needed, needs.imported, for_stream)
-        modules = {
+        return {
             name: (each.file, each.is_package, _marshalled(each.code, each.file), each.text)
             for name, each in sorted(needs.own.items())
         }
-        packed = zlib.compress(pickle.dumps(modules), 1) if modules else b""
-        return pickle.dumps(_worker.Command(_worker_source(), packed, pickled))
+
+    def _take_prepared(self, request: ExecutePlanRequest) -> list[_Prepared]:
+        """The functions that this thread has met since its last request."""
+        prepared = list(vars(self._thread).pop("prepared", {}).values())
+        if request.plan.command.WhichOneof("command_type") in _KEEPING_COMMANDS:
+            for each in prepared:
+                self._kept.keep(each.found, each.modules)
+        return prepared
 
     def for_queries(self, execute: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[Any]]:
         """Wraps the client's method that every query and command ends in."""
 
         def execute_with_udfs(request: ExecutePlanRequest, *more: Any, **named: Any) -> Iterator[Any]:
-            prepared = vars(self._thread).pop("prepared", None)
-            called = [] if getattr(self._thread, "busy", False) else self._called_by(request)
-            if called:
+            prepared, called = self._take_prepared(request), []
+            if not getattr(self._thread, "busy", False):
+                called = self._called_by(request)
                 self._aside(lambda: self._renew(called))
             try:
                 yield from execute(request, *more, **named)
@@ -116,7 +139,7 @@ class Udfs:
         """Wraps the client's method that registers a function or a data source."""
 
         def execute_and_remember(request: ExecutePlanRequest) -> None:
-            prepared = vars(self._thread).pop("prepared", None)
+            prepared = self._take_prepared(request)
             execute(request)
             command = Command()
             command.CopyFrom(request.plan.command)
@@ -127,7 +150,7 @@ class Udfs:
             name = (getattr(named, "function_name", None) or named.name).lower()
             self._registered.pop(name, None)
             if prepared and _python_part(command):
-                self._registered[name] = _Registration(command, *prepared)
+                self._registered[name] = _Registration(command, prepared[-1])
 
         return execute_and_remember
 
@@ -141,26 +164,35 @@ class Udfs:
     def inherit(self, original: Udfs) -> None:
         """A cloned session has the functions of its original."""
         self._registered = dict(original._registered)
+        self._kept.inherit(original._kept)
 
     def _called_by(self, request: ExecutePlanRequest) -> list[str]:
         text = request.SerializeToString().lower() if self._registered else b""
         return [name for name in self._registered if name.encode() in text]
 
     def _renew(self, names: list[str]) -> None:
-        """After a reload, SQL must not go on with the code that was registered."""
+        """After a reload, SQL must not go on with the code that a view or a registration has."""
+        self._kept.refresh()
+        # That does not reach the driver's workers, which plan for data sources and UDTFs.
         for name in names:
             earlier = self._registered[name]
-            command = copy.deepcopy(earlier.command)
-            _python_part(command).command = self._command(earlier.pickled, earlier.found)
+            command, function = copy.deepcopy(earlier.command), earlier.function
+            _python_part(command).command = _command(function.pickled, self._modules_of(function.found))
             if command != earlier.command:
                 self._spark.client.execute_command(command)
-                self._registered[name] = _Registration(command, earlier.pickled, earlier.found)
+                self._registered[name] = _Registration(command, function)
 
     def advice_for(self, failure: str) -> str:
         """Learns from a query's failure what no reading of the code could tell."""
         if "before the server had an executor with the processor" in failure:
             self.environment.forget()
             return "Run this again, which sends packages for that processor."
+        file = re.search(r"FileNotFoundError: \[Errno 2\] No such file or directory: '(.+)'", failure)
+        if file and os.path.exists(file[1]):
+            return (
+                "That file is on this machine, and UDFs run on the cluster. Read it in the notebook and let the "
+                "UDF use the value, or put it in a wheel for spark.install()."
+            )
         missing = re.search(r"ModuleNotFoundError: No module named '([\w.]+)'", failure)
         if not missing or not vars(self).get("_output"):
             return ""

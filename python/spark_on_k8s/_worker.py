@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import marshal
 import pickle
 import sys
@@ -10,6 +11,10 @@ from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any, TextIO
 
+# By name: the file, whether it is a package, the compiled code and the text.
+Modules = dict[str, tuple[str, bool, bytes, str]]
+# Spark keeps a setting with "secret" in its name out of its UI and its event logs.
+NEWER_CODE = "spark.sparkOnK8s.newerCode.secret"
 LINES_A_TASK = 20
 LONGEST_LINE = 20_000
 _LOG_MARKER = "PYTHON_WORKER_LOGGING:"
@@ -18,6 +23,10 @@ _DRIVERS_WORKERS = (
     "pyspark.sql.streaming.python_streaming_source",
     "pyspark.sql.connect.streaming.worker.",
 )
+
+
+def pack(modules: Modules) -> bytes:
+    return zlib.compress(pickle.dumps(modules), 1)
 
 
 class Command:
@@ -37,10 +46,9 @@ class NotebookModules:
     """Finds and loads the user's own modules, from what the notebook sent."""
 
     def __init__(self) -> None:
-        # Each is its file, whether it is a package, its compiled code and its text.
-        self.modules: dict[str, tuple[str, bool, bytes, str]] = {}
+        self.modules: Modules = {}
 
-    def update(self, modules: dict[str, tuple[str, bool, bytes, str]]) -> None:
+    def update(self, modules: Modules) -> None:
         # A worker serves many tasks, and any module may hold on to objects of one that has changed.
         if any(name in sys.modules and self.modules.get(name) != each for name, each in modules.items()):
             for name in [*self.modules, *modules]:
@@ -117,9 +125,17 @@ def _pass_on(own_source: str, finder: NotebookModules) -> None:
         pickled: bytes = dumps(self, value)
         if not any(name.encode() in pickled for name in finder.modules):
             return pickled
-        return pickle.dumps(Command(own_source, zlib.compress(pickle.dumps(finder.modules)), pickled))
+        return pickle.dumps(Command(own_source, pack(finder.modules), pickled))
 
     serializer.dumps = dumps_with_modules
+
+
+def _newer_modules() -> Any:
+    from pyspark.taskcontext import TaskContext
+
+    task = TaskContext.get()
+    newer = task and task.getLocalProperty(NEWER_CODE)
+    return pickle.loads(zlib.decompress(base64.b64decode(newer))) if newer else {}
 
 
 def load(own_source: str, modules: bytes, pickled: bytes) -> Any:
@@ -130,6 +146,6 @@ def load(own_source: str, modules: bytes, pickled: bytes) -> Any:
         if _plans_for_executors():
             _pass_on(own_source, finder)
     if modules:
-        finder.update(pickle.loads(zlib.decompress(modules)))
+        finder.update(pickle.loads(zlib.decompress(modules)) | _newer_modules())
     sys.stdout = BoundedLog(getattr(sys.stdout, "stream", sys.stdout))
     return pickle.loads(pickled)

@@ -12,6 +12,9 @@ std::string_view extension_jar_base64();
 std::string_view driver_bootstrap_script();
 std::string_view executor_bootstrap_script();
 
+// Has a driver keep its classes on the disk, for the next one.
+std::string_view class_archive_script();
+
 // Starts a session's Python, after making its environment in that pod.
 std::string_view python_launcher_script();
 

@@ -39,13 +39,9 @@ if [[ ${0##*/} == spark-class ]]; then
   if [[ -n ${SPARK_ON_K8S_HISTORY:-} ]] && mkdir -p "$SPARK_ON_K8S_HISTORY" && echo >"$SPARK_ON_K8S_HISTORY/../.writable"; then
     SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.eventLog.enabled=true -Dspark.eventLog.dir=file:$SPARK_ON_K8S_HISTORY"
   fi
-  # From Java 19 on, the JVM archives its classes as it ends, and the next one starts from that. An archive holds only
-  # while every jar keeps its time, so ours gets one that follows from its content. A fast-start image has its own.
-  if [[ -n ${SPARK_ON_K8S_CLASS_ARCHIVE:-} && ! -d /opt/fast-start ]]; then
-    touch -d "@$((16#$(md5sum </var/spark-on-k8s/extension.jar | cut -c1-7)))" /var/spark-on-k8s/extension.jar
-    SPARK_ON_K8S_JAVA_OPTIONS+=" -XX:+IgnoreUnrecognizedVMOptions -XX:+AutoCreateSharedArchive -Xlog:cds*=off"
-    SPARK_ON_K8S_JAVA_OPTIONS+=" -XX:SharedArchiveFile=$SPARK_ON_K8S_CLASS_ARCHIVE"
-  fi
+  # A fast-start image has its own archive.
+  # shellcheck source=/dev/null
+  [[ ! -f /etc/spark-on-k8s/class-archive.sh || -d /opt/fast-start ]] || source /etc/spark-on-k8s/class-archive.sh
   # Ours go first, so that the image's and the user's win. The launcher lives for half a second.
   export SPARK_SUBMIT_OPTS="${SPARK_ON_K8S_JAVA_OPTIONS:-} ${SPARK_SUBMIT_OPTS:-}"
   export SPARK_LAUNCHER_OPTS="-XX:TieredStopAtLevel=1 -XX:-UsePerfData ${SPARK_LAUNCHER_OPTS:-}"

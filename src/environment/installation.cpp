@@ -74,11 +74,21 @@ Installation describe(const std::string& program, const Strings& path, const Str
       run_source(program, source_calling("describe", Json::array({path, files, true})), context));
 }
 
-void write_stand_ins(const std::string& program, const Json& wheels, const Path& folder,
-                     const Context& context) {
+StringMap write_stand_ins(const std::string& program, const std::vector<Distribution>& packages,
+                          const Path& folder, const Context& context) {
+  StringMap paths;
+  Json wheels = Json::object();
+  for (const Distribution& package : packages) {
+    paths[package.name] =
+        folder / fmt::format("{}-{}-py3-none-any.whl", replace_all(package.name, "-", "_"), package.version);
+    wheels[paths[package.name]] = package.metadata();
+  }
+  if (packages.empty()) return paths;
+  std::filesystem::create_directories(folder);
   const Path listing = folder / "stand-ins.json";
   replace_file(listing, dump(wheels));
   run_source(program, source_calling("write_stand_ins", Json::array({listing.string()})), context);
+  return paths;
 }
 
 }  // namespace sok::python

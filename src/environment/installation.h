@@ -48,8 +48,8 @@ Installation read_description(std::string_view printed);
 Installation describe(const std::string& program, const Strings& path, const Strings& files,
                       const Context& context);
 
-// Has it write a wheel for each path, with only the Distribution::metadata that `wheels` gives for it.
-void write_stand_ins(const std::string& program, const Json& wheels, const Path& folder,
-                     const Context& context);
+// Has it write a wheel of each package into `folder`, with only its metadata. Gives their paths by name.
+StringMap write_stand_ins(const std::string& program, const std::vector<Distribution>& packages,
+                          const Path& folder, const Context& context);
 
 }  // namespace sok::python

@@ -14,6 +14,8 @@ namespace sok::python {
 namespace {
 
 constexpr const char* kStandIns = "stand-ins";
+// A build tool's template gives a new package about half of this.
+constexpr std::int64_t kMostGuessableBytes = 1000;
 
 bool can_be_copied(const Distribution& package, const Installation& notebook, const Target& target) {
   if (!file_exists(package.folder / "RECORD")) return false;
@@ -152,21 +154,19 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
 
 // As uv's options. A stand-in keeps it from asking any index for that name.
 Strings Resolution::describe_candidates(const Path& folder, bool by_user) const {
-  Json stand_ins = Json::object();
+  std::vector<Distribution> at_hand;
+  for (const auto& [name, each] : candidates_) {
+    if (each.source != Candidate::index) at_hand.push_back(each.distribution);
+  }
+  const StringMap stand_ins = write_stand_ins(notebook_.executable, at_hand, folder / kStandIns, context_);
   std::string constraints = "# none\n";
   std::string overrides = constraints;
-  std::filesystem::create_directories(folder / kStandIns);
   for (const auto& [name, each] : candidates_) {
     if (each.released && by_user) continue;
-    const Path wheel =
-        folder / kStandIns /
-        fmt::format("{}-{}-py3-none-any.whl", replace_all(name, "-", "_"), each.distribution.version);
-    if (each.source != Candidate::index) stand_ins[wheel.string()] = each.distribution.metadata();
-    (each.forced ? overrides : constraints) += each.source == Candidate::index
-                                                   ? each.distribution.pin() + "\n"
-                                                   : fmt::format("{} @ {}\n", name, uv_file(wheel));
+    (each.forced ? overrides : constraints) += stand_ins.contains(name)
+                                                   ? fmt::format("{} @ {}\n", name, uv_file(stand_ins.at(name)))
+                                                   : each.distribution.pin() + "\n";
   }
-  write_stand_ins(notebook_.executable, stand_ins, folder, context_);
   replace_file(folder / "constraints.txt", constraints);
   replace_file(folder / "overrides.txt", overrides);
   return {"--constraints", uv_file(folder / "constraints.txt"), "--overrides",
@@ -225,18 +225,28 @@ void Resolution::check_same_code(const Distribution& fetched) const {
   std::int64_t same_bytes = 0;
   std::int64_t all_bytes = 0;
   for (const std::string& name : ours.files) {
-    if (!name.ends_with(".py") || !file_exists(ours.root / name)) continue;
+    const bool is_on_every_system =
+        name.ends_with(".py") || name.ends_with(".pyi") || name.ends_with(".dist-info/METADATA");
+    if (!is_on_every_system || !file_exists(ours.root / name)) continue;
     const auto digest = digest_of_file(ours.root / name);
     const Path theirs = fetched.folder.parent_path() / name;
     all_bytes += digest.second;
     if (file_exists(theirs) && digest_of_file(theirs) == digest) same_bytes += digest.second;
   }
-  if (2 * same_bytes >= all_bytes) return;
+  const bool is_alike = 2 * same_bytes >= all_bytes;
+  if (is_alike && (same_bytes >= kMostGuessableBytes || !comes_from_pypi(fetched))) return;
   fail(ErrorCode::operation,
-       "the index's {} has other code than yours, so it was not sent. If yours came from a private index, "
-       "name that "
-       "one in pip's or uv's settings; to take this one all the same, give it with {pip}",
-       fetched.pin());
+       "the index's {} has {} yours, so it was not sent. If yours came from a private index, name that one in "
+       "pip's or uv's settings; to take this one all the same, give it with {pip}",
+       fetched.pin(), is_alike ? "too little in it to show that it is" : "other code than");
+}
+
+bool Resolution::comes_from_pypi(const Distribution& fetched) const {
+  const WorkFolder work;
+  const Captured done = run_uv_pip(notebook_, "compile", {{fetched.pin()}}, target_, work.path(),
+                                   {"--no-deps", "--output-file", work.path() / "pylock.toml"}, context_);
+  if (done.exit_code != 0) refuse(done.output);
+  return contains(read_text(work.path() / "pylock.toml", "uv's answer"), kPypiFiles);
 }
 
 std::vector<Part> Resolution::packages() const {

@@ -37,6 +37,7 @@ class Resolution {
   bool give_way(const std::string& complaint, bool by_user);
   [[noreturn]] void refuse(const std::string& complaint) const;
   void check_same_code(const Distribution& fetched) const;
+  [[nodiscard]] bool comes_from_pypi(const Distribution& fetched) const;
 
   const Installation& notebook_;
   Target target_;

@@ -54,9 +54,12 @@ std::string publish(const storage::Transfer& transfer, const Manifest& manifest,
   const std::string id = sha256_hex(manifest.text()).substr(0, 12);
   replace_file(work.path() / id, manifest.text());
   const storage::LocalEntry file = storage::LocalEntry::at(work.path() / id).value();
-  transfer.upload({{file, drafts + "/manifest"}, {file, drafts + "/copy"}});
-  if (is_in_use) transfer.rename(drafts + "/copy", kLastUsed, true);
-  transfer.rename(drafts + "/manifest", "python:/environments/" + id, true);
+  const auto put = [&](const std::string& location) {
+    transfer.upload({{file, drafts + "/manifest"}});
+    transfer.rename(drafts + "/manifest", location, true);
+  };
+  put("python:/environments/" + id);
+  if (is_in_use) put(kLastUsed);
   return fmt::format("/var/spark-on-k8s/python/{}/run", fmt::join(id, "/"));
 }
 

@@ -6,6 +6,8 @@
 
 namespace sok::python {
 
+constexpr std::string_view kPypiFiles = "https://files.pythonhosted.org/";
+
 // Packages as the user gives them. Only uv reads them.
 struct Requirements {
   Strings specs{};

@@ -23,7 +23,7 @@ std::string pin_of(const toml::table& package, bool with_hashes) {
   if (wheels == nullptr || wheels->empty()) return "";
   std::string pin = fmt::format("{}=={}", package["name"].value_or(""), package["version"].value_or(""));
   for (const toml::node& wheel : *wheels) {
-    if (!std::string_view(wheel.at_path("url").value_or("")).starts_with("https://files.pythonhosted.org/"))
+    if (!std::string_view(wheel.at_path("url").value_or("")).starts_with(python::kPypiFiles))
       return "";
     if (with_hashes)
       pin += fmt::format(" \\\n    --hash=sha256:{}", wheel.at_path("hashes.sha256").value_or(""));
@@ -36,18 +36,20 @@ std::string pin_of(const toml::table& package, bool with_hashes) {
 StringMap stand_ins_for_own_packages(const python::Installation& local,
                                      const python::Requirements& requirements, const Path& folder,
                                      const Context& context) {
-  StringMap urls;
-  Json wheels = Json::object();
-  for (python::Distribution package : local.distributions) {
-    if (!package.is_private || package.url.empty() || !requirements.only_from.empty()) continue;
-    package.needs.clear();
-    const Path wheel =
-        folder / fmt::format("{}-{}-py3-none-any.whl", replace_all(package.name, "-", "_"), package.version);
-    wheels[wheel.string()] = package.metadata();
-    urls[package.name] = python::uv_file(wheel);
+  std::vector<python::Distribution> own;
+  for (const python::Distribution& package : local.distributions) {
+    if (package.is_private && !package.url.empty() && requirements.only_from.empty())
+      own.push_back({package.name, package.version, {}, package.extras});
   }
-  if (!urls.empty()) python::write_stand_ins(local.executable, wheels, folder, context);
-  return urls;
+  return python::write_stand_ins(local.executable, own, folder, context);
+}
+
+// Only uv reads what a file includes, and that may have them. Without its zeros, UTF-16 will do here.
+bool may_have_hashes(const Path& file) {
+  std::ifstream stream(file);
+  std::string text(std::istreambuf_iterator<char>(stream), {});
+  std::erase(text, '\0');
+  return contains(text, "--hash") || contains(text, "-r ") || contains(text, "--requirement");
 }
 
 }  // namespace
@@ -57,10 +59,7 @@ Packages default_packages() { return {split(trim(assets().at("requirements-ml.tx
 Packages resolve_packages(const python::Installation& local, python::Requirements requirements,
                           const python::Target& target, const std::string& spark_version,
                           const Context& context) {
-  const bool with_hashes = std::ranges::any_of(requirements.files, [](const Path& file) {
-    std::ifstream text(file);
-    return contains(std::string(std::istreambuf_iterator<char>(text), {}), "--hash");
-  });
+  const bool with_hashes = std::ranges::any_of(requirements.files, may_have_hashes);
   for (const std::string& name : requirements.only_from.empty() ? python::pyspark_needs(true) : Strings())
     requirements.specs.push_back(name);
   const python::WorkFolder work;
@@ -74,7 +73,8 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
                                    "--excludes", python::uv_file(work.path() / "left-out.txt")});
     while (true) {
       Strings constraints = minimums;
-      for (const auto& [name, url] : stand_ins) constraints.push_back(fmt::format("{} @ {}", name, url));
+      for (const auto& [name, wheel] : stand_ins)
+        constraints.push_back(fmt::format("{} @ {}", name, python::uv_file(wheel)));
       replace_file(work.path() / "constraints.txt", join(constraints, "\n"));
       const Captured done =
           python::run_uv_pip(local, command, requirements, target, work.path(), options, context);

@@ -65,6 +65,10 @@ std::optional<double> parse_quantity(std::string_view text) {
   return value * suffix->second;
 }
 
+std::string size_text(std::int64_t mebibytes) {
+  return mebibytes % 1024 == 0 ? std::to_string(mebibytes / 1024) + "Gi" : std::to_string(mebibytes) + "Mi";
+}
+
 std::string escape_expansion(std::string_view text) { return replace_all(text, "$", "$$"); }
 
 }  // namespace sok::kube

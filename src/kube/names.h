@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@ bool is_secret_key(std::string_view text);
 
 // A quantity such as "500m", "4Gi" or "1e3", in its base unit.
 std::optional<double> parse_quantity(std::string_view text);
+std::string size_text(std::int64_t mebibytes);
 
 // Kubernetes expands $(NAME) in arguments and variables, and turns $$ into $.
 std::string escape_expansion(std::string_view text);

@@ -135,7 +135,7 @@ storage::Access storage_access(Call& call, const Connection& connection) {
 storage::Transfer open_transfer(Call& call, const storage::Access& access, const char* verb) {
   // A quick transfer shows nothing.
   const auto show = [&call, verb, next = Clock::now() + 1s](std::int64_t done, std::int64_t total) mutable {
-    if (Clock::now() < next) return;
+    if (Clock::now() < next || total < std::int64_t{kMiB}) return;
     next = Clock::now() + 1s;
     call.progress.transfer(fmt::format("{} {} of {} MiB", verb, done >> 20, total >> 20));
   };

@@ -42,7 +42,7 @@ Strings announce(Call& call, const PythonRequest& request, const python::Install
     }
   }
   if (others.size() > 3)
-    others = {fmt::format("{} packages{}", others.size(), news.empty() ? "" : " that go with that")};
+    others = {fmt::format("{} {}packages", others.size(), news.empty() ? "" : "supporting ")};
   if (!news.empty() || !others.empty())
     call.progress.note(phrase("UDFs get {}{}{}.", join(news, ", "),
                               news.empty() || others.empty() ? "" : " and ", join(others, ", ")));

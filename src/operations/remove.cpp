@@ -1,5 +1,6 @@
 #include "operations/remove.h"
 
+#include "kube/names.h"
 #include "operations/history.h"
 #include "operations/named_server.h"
 #include "plan/layout.h"
@@ -106,7 +107,7 @@ server::Deletion down(Call& call, const DownRequest& request) {
     store.forget();
     if (record->stopped) deletion.message = "it was stopped already";
     if (const Message options = record->options.describe(); !options.empty())
-      deletion.aftermath = phrase("Its options are forgotten, which {} would have kept: {}",
+      deletion.aftermath = phrase("Unlike {}, this forgets its options: {}",
                                   Action{Action::stop, store.name()}, options);
   }
   const auto disk = store.disk();
@@ -120,7 +121,7 @@ server::Deletion down(Call& call, const DownRequest& request) {
         phrase("The disk of {0}, the claim {1}, is kept. {2} with {3} uses it again, and {4} with "
                "{delete-disk} deletes it.",
                store.name(), disk->claim, Action{Action::up, store.name()},
-               OptionName{"disk", fmt::format("{}m", disk->size_mib)}, Action{Action::down, store.name()}));
+               OptionName{"disk", kube::size_text(disk->size_mib)}, Action{Action::down, store.name()}));
   } else if (request.delete_disk) {
     deletion.message += "; it had made no disk, so none was deleted";
   }

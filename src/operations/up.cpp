@@ -65,7 +65,8 @@ Connection up(Call& call, const UpRequest& request) {
   auto [store, options, throwaway] = choose_name_to_use(call, request);
   plan::check_python(options.with_defaults());
   // They are stored only once they have been installed.
-  const plan::ServerOptions packages = options.take_live("Python");
+  const plan::ServerOptions packages = options.take(plan::Live::packages);
+  // Also refuses a missing file, before anything is made.
   if (!named_packages(packages).empty() && !request.client.exists())
     fail_usage(
         "{pip} and {requirements} are for a client with Python; use the command line or the Python package");
@@ -99,7 +100,7 @@ Connection up(Call& call, const UpRequest& request) {
   }
   connection.client = client.get();
   server::warn_of_mismatches(connection.client, runtime, server::Reach::our_tunnel, call.progress);
-  const plan::ServerOptions size = options.take_live("Executors");
+  const plan::ServerOptions size = options.take(plan::Live::size);
   if (!call.subject.started && (record.attached ? !size.empty() : record.options.differs_in(size))) {
     scale_connected(call, connection, record.attached ? std::nullopt : std::optional(record.options), size);
     call.progress.note(phrase("Scaled {} in place: {}.", store.name(), size.describe()));
@@ -121,8 +122,8 @@ Connection up(Call& call, const UpRequest& request) {
 std::optional<server::Identity> find_running(Call& call, const UpRequest& request) {
   auto [store, options, throwaway] = choose_name_to_use(call, request);
   const auto record = store.record();
-  if (!record || request.replace || !options.take_live("Python").empty()) return std::nullopt;
-  if (record->options.differs_in(options.take_live("Executors"))) return std::nullopt;
+  if (!record || request.replace || !options.take(plan::Live::packages).empty()) return std::nullopt;
+  if (record->options.differs_in(options.take(plan::Live::size))) return std::nullopt;
   const NamedServer named(call, store, *record, call.begin(10s));
   if (!named.whole || diagnosis::server_status(named.pod) != diagnosis::Status::running) return std::nullopt;
   call.subject.server = named.identity;

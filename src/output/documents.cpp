@@ -99,10 +99,6 @@ Json to_json(const std::vector<admin::Check>& checks, const Vocabulary& words) {
   return list;
 }
 
-std::string size_text(std::int64_t mebibytes) {
-  return mebibytes % 1024 == 0 ? fmt::format("{}Gi", mebibytes / 1024) : fmt::format("{}Mi", mebibytes);
-}
-
 Json to_json(const std::vector<operations::ListedName>& names) {
   Json items = Json::array();
   for (const auto& [name, space, state, reason, app_id, executors, disk] : names) {

@@ -17,7 +17,6 @@ Json to_json(const server::Deletion& deletion, const Vocabulary& words);
 Json to_json(const std::vector<operations::ListedName>& names);
 
 // Such as 20Gi.
-std::string size_text(std::int64_t mebibytes);
 Json to_json(const std::vector<server::ListedServer>& servers);
 Json to_json(const admin::PruneReport& report);
 Json to_json(const admin::SetupItems& items);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/redact.h"
+#include "kube/names.h"
 #include "plan/values.h"
 
 namespace sok::plan {
@@ -263,7 +264,8 @@ Message ServerOptions::describe() const {
       parts.emplace_back(OptionName{setting.option().name, shorten(shown, 200)});
     };
     if (!setting.repeatable()) {
-      add(setting.shape == Shape::single ? scalar_text(value) : "");
+      const bool is_size = setting.placeholder == "SIZE" && value.is_number_integer();
+      add(is_size ? kube::size_text(value) : (setting.shape == Shape::single ? scalar_text(value) : ""));
       continue;
     }
     for (const auto& entry : value.items())
@@ -272,10 +274,10 @@ Message ServerOptions::describe() const {
   return joined(parts, ", ");
 }
 
-ServerOptions ServerOptions::take_live(const std::string& group) {
+ServerOptions ServerOptions::take(Live kind) {
   ServerOptions taken;
   for (const Setting& setting : settings()) {
-    if (setting.live && setting.group == group) taken.values_.insert(values_.extract(setting.key));
+    if (setting.live == kind) taken.values_.insert(values_.extract(setting.key));
   }
   return taken;
 }
@@ -308,7 +310,7 @@ ServerOptions ServerOptions::succeeding(const ServerOptions& stored) const {
   // A server that was scaled to none has bounds that nobody chose.
   if (next.text(kInitial) == "0") return over(next);
   ServerOptions rest = *this;
-  const ServerOptions size = from_file_ ? ServerOptions() : rest.take_live("Executors");
+  const ServerOptions size = from_file_ ? ServerOptions() : rest.take(Live::size);
   next.overlay(rest);
   return size.empty() ? next : next.rescaled(size);
 }
@@ -326,7 +328,7 @@ std::vector<Message> ServerOptions::changes_to(const ServerOptions& running) con
   std::vector<Message> changes;
   for (const Setting& setting : settings()) {
     const bool given = values_.contains(setting.key) || setting.key == "access";
-    if (!given || setting.live || same_value(at(before, setting.key), at(after, setting.key))) continue;
+    if (!given || setting.live != Live::no || same_value(at(before, setting.key), at(after, setting.key))) continue;
     changes.push_back(phrase("{}: {} -> {}", setting.option(), show(at(before, setting.key)),
                              show(at(after, setting.key))));
   }

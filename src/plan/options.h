@@ -30,16 +30,16 @@ class ServerOptions {
 
   // These with the size that `size` gives. A number alone is fixed, and 0 is none until a query needs them.
   [[nodiscard]] ServerOptions rescaled(const ServerOptions& size) const;
-  // Whether `size` says anything that these do not.
   // Whether, as a size, it needs no bound from the present one.
   [[nodiscard]] bool is_whole_size() const;
+  // Whether `size` says anything that these do not.
   [[nodiscard]] bool differs_in(const ServerOptions& size) const;
 
   // As a user would give them, without credentials.
   [[nodiscard]] Message describe() const;
 
-  // Takes out those of one group that a running server can take, and gives them.
-  ServerOptions take_live(const std::string& group);
+  // Takes those out, and gives them.
+  ServerOptions take(Live kind);
 
   [[nodiscard]] bool is_from_file() const { return from_file_; }
   [[nodiscard]] bool empty() const { return values_.empty(); }

@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "driver/assets.h"
 #include "plan/layout.h"
 #include "plan/pod_parts.h"
 #include "plan/spark_conf.h"
@@ -123,8 +124,6 @@ Json add_disk_and_jars(const ServerConfig& config, Json& driver) {
           return entry.first == "spark.eventLog.dir" || entry.first == "spark.eventLog.enabled";
         }))
       add_variable(driver, "SPARK_ON_K8S_HISTORY", fmt::format("{}/history", kDiskFolder));
-    if (config.disk >= kSmallestDiskForClassArchive)
-      add_variable(driver, "SPARK_ON_K8S_CLASS_ARCHIVE", fmt::format("{}/driver.jsa", kDiskFolder));
     // A new volume belongs to root. But the group is the whole pod's, and others' files must not change
     // theirs.
     const auto is_writable = [](const std::string& volume) {
@@ -135,7 +134,10 @@ Json add_disk_and_jars(const ServerConfig& config, Json& driver) {
           {{"fsGroup", kDiskGroup}, {"fsGroupChangePolicy", "OnRootMismatch"}});
   }
   expect_jars(config, driver);
-  return reach_repository(config, driver);
+  Json files = reach_repository(config, driver);
+  if (config.disk >= kSmallestDiskForClassArchive)
+    files.push_back(annotation_file(driver, "class-archive.sh", driver::class_archive_script()));
+  return files;
 }
 
 Strings changed_jars(const Strings& jars, const Json& driver) {

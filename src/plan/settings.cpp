@@ -11,7 +11,6 @@ namespace {
 std::vector<Setting> declare_settings() {
   using namespace values;
   using enum Shape;
-  constexpr bool live = true;  // NOLINT(readability-identifier-naming): it reads as the shapes do
   // clang-format off
   return {
     {"Server", "--image", "image", "IMAGE", "A Spark 4 image laid out like apache/spark", SLOT(image), image},
@@ -45,16 +44,16 @@ std::vector<Setting> declare_settings() {
     {"Resources", "--task-gpus", "task_gpus", "N", "GPUs per task, or a share of at most 0.5 (default: 1)", SLOT(task_gpus), task_gpus},
     {"Resources", "--gpu-vendor", "gpu_vendor", "DOMAIN", "The vendor in the resource name DOMAIN/gpu", SLOT(gpu_vendor), object_name},
 
-    {"Executors", "--executors", "executor_instances/initial", "N", "How many executors to start with (default: 2)", SLOT(executors), integer<0, 10000>, single, nullptr, live},
-    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many (default: 0)", SLOT(min_executors), integer<0, 10000>, single, nullptr, live},
-    {"Executors", "--max-executors", "executor_instances/max", "N", "Scale with the load, up to this many (default: 10)", SLOT(max_executors), integer<1, 10000>, single, nullptr, live},
+    {"Executors", "--executors", "executor_instances/initial", "N", "How many executors to start with (default: 2)", SLOT(executors), integer<0, 10000>, single, nullptr, Live::size},
+    {"Executors", "--min-executors", "executor_instances/min", "N", "Scale with the load, down to this many (default: 0)", SLOT(min_executors), integer<0, 10000>, single, nullptr, Live::size},
+    {"Executors", "--max-executors", "executor_instances/max", "N", "Scale with the load, up to this many (default: 10)", SLOT(max_executors), integer<1, 10000>, single, nullptr, Live::size},
     {"Executors", "--executor-idle-timeout", "executor_instances/idle_timeout", "TIME", "Give back an executor that is idle this long (default: 60s)", SLOT(executor_idle_timeout), seconds},
     {"Executors", "--executor-allocation-ratio", "executor_instances/executor_allocation_ratio", "RATIO", "Ask for this share of the executors that waiting tasks could use (default: 1)", SLOT(allocation_ratio), ratio},
     {"Executors", "--scheduler-backlog-timeout", "executor_instances/scheduler_backlog_timeout", "TIME", "Scale up once tasks have waited this long (default: 1s)", SLOT(backlog_timeout), seconds},
     {"Executors", "--sustained-scheduler-backlog-timeout", "executor_instances/sustained_scheduler_backlog_timeout", "TIME", "The same for each further step", SLOT(sustained_backlog_timeout), seconds},
 
-    {"Python", "--pip", "pip", "SPEC", "A package for UDFs, as pip takes it, or a wheel's path", SLOT(pip), python_package, list, nullptr, live},
-    {"Python", "--requirements", "requirements", "FILE", "A file of such packages", SLOT(requirements), local_file, list, nullptr, live},
+    {"Python", "--pip", "pip", "SPEC", "A package for UDFs, as pip takes it, or a wheel's path", SLOT(pip), python_package, list, nullptr, Live::packages},
+    {"Python", "--requirements", "requirements", "FILE", "A file of such packages", SLOT(requirements), local_file, list, nullptr, Live::packages},
     {"Python", "--image-python", "image_python", "", "Run UDFs on the image's Python as it is, and send it no packages or modules", SLOT(image_python), boolean, toggle},
 
     {"Connectors and jars", "--connector", "connectors", "NAME", "Packages and settings for s3, gcs, azure, delta, iceberg or postgres", SLOT(connectors), connector, list},

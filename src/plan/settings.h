@@ -10,6 +10,9 @@ namespace sok::plan {
 
 enum class Shape { single, toggle, list, mapping, file };
 
+// What a running server can take a new value of.
+enum class Live { no, size, packages };
+
 using Slot = std::variant<std::string*, std::int64_t*, std::optional<std::int64_t>*, bool*, Strings*,
                           StringMap*, Json*>;
 
@@ -24,7 +27,7 @@ struct Setting {
   Json (*read)(const Json&);  // of the value, or of each element
   Shape shape = Shape::single;
   void (*check_key)(const std::string&) = nullptr;
-  bool live = false;  // a running server can take a new value
+  Live live = Live::no;
 
   [[nodiscard]] OptionName option() const { return {flag.substr(2)}; }
   [[nodiscard]] bool repeatable() const { return shape == Shape::list || shape == Shape::mapping; }

@@ -28,8 +28,9 @@ std::string stage_of(const diagnosis::Evidence& evidence, Proof proof, bool answ
   const diagnosis::ExecutorCounts counts(evidence.driver, evidence.executors);
   if (!answered && counts.running + counts.pending == 0) return "driver starting";
   if (evidence.unreadable.contains("the executors")) return "waiting for an executor";
-  return fmt::format("executors {}/{}", counts.running,
-                     std::max({counts.wanted.value_or(1), counts.running + counts.pending, std::int64_t{1}}));
+  return fmt::format("executors {}/{}{}", counts.running,
+                     std::max({counts.wanted.value_or(1), counts.running + counts.pending, std::int64_t{1}}),
+                     answered && counts.running > 0 ? ", trying a query" : "");
 }
 
 std::optional<diagnosis::Finding> unreachable_by_design(const Identity& server, const Inspection& inspection,

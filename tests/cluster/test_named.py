@@ -35,11 +35,8 @@ def test_run_rm_answers_and_leaves_nothing(cli, cluster, namespace):
     done = cli("connect run --rm -n", namespace, *cluster.small, "--", "python", "job.py", env=env)
     assert done.stdout == "4950\n"
     stages = [line.split("] ")[1] for line in done.stderr.splitlines() if line.startswith("[")]
-    assert [stage for stage in stages if stage in ("driver starting", "executors 1/1", "ready")] == [
-        "driver starting",
-        "executors 1/1",
-        "ready",
-    ]
+    expected = ["driver starting", "executors 1/1, trying a query", "ready"]
+    assert [stage for stage in stages if stage in expected] == expected
     assert "\x1b" not in done.stderr
     assert namespace.remains() == []
     assert list(cli.home.rglob("*.json")) == []

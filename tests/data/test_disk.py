@@ -2,6 +2,7 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -75,6 +76,21 @@ def test_tables_and_a_model_outlast_down_a_kill_in_mid_write_and_an_idle_stop(no
         assert claims(namespace) == []
 
 
+@pytest.mark.slow
+def test_a_resumed_driver_loads_its_classes_from_the_disk(notebook, namespace, cluster):
+    log = "spark.driver.extraJavaOptions=-Xlog:class+load:file=/tmp/classes"
+    with namespace.disks() as storage_class:
+        disk = cluster.home / f"run/{namespace}-disk-0"
+        (disk / "classes-of-another-image.jsa").touch()
+        notebook.up(*cluster.plain, "--disk", "4g", "--disk-class", storage_class, "--conf", log)
+        notebook.cli("connect stop", *notebook.target)
+        pod = notebook.up()["server"]["run"]["driver_pod"]
+        loaded = namespace.kubectl("exec", pod, "--", "grep", "spark.SparkContext source", "/tmp/classes")
+        assert "shared objects file (top)" in loaded
+        assert len(list(disk.glob("*.jsa"))) == 1
+        notebook.down()
+
+
 def test_files_without_a_table_are_never_an_empty_table(server, spark):
     spark.range(4).selectExpr("id", "id % 2 AS p").write.partitionBy("p").parquet("disk:/warehouse/found")
     with pytest.raises(Exception, match="To register them") as refused:
@@ -112,6 +128,19 @@ def test_an_overwrite_that_fails_leaves_the_old_rows(server, spark):
     assert spark.table("guarded").count() == 0
     kept = server.namespace.cluster.home / f"run/{server.namespace}-disk-0/overwritten"
     eventually(lambda: not list(kept.iterdir()))
+
+
+def test_an_overwrite_that_fails_half_way_through_its_commit_leaves_the_old_rows(server, spark):
+    folder = server.namespace.cluster.home / f"run/{server.namespace}-disk-0/files/halved"
+    spark.range(2).selectExpr("id", "id AS p").write.partitionBy("p").parquet("disk:/halved")
+    pause = "reflect('java.lang.Thread', 'sleep', (id - 10) * 3000) = 'null'"
+    new = spark.range(10, 12, 1, 2).where(pause).selectExpr("id", "id AS p").write.partitionBy("p")
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(new.parquet, "disk:/halved", "overwrite")
+        eventually((folder / "_temporary").exists, 60, 0.1)
+        (folder / "p=11").mkdir(0o555)  # the driver cannot move that partition's file into it
+        assert writing.exception()
+    assert sorted(map(tuple, spark.read.parquet("disk:/halved").collect())) == [(0, 0), (1, 1)]
 
 
 def test_a_stream_keeps_its_checkpoint_on_the_disk(spark):

@@ -133,10 +133,11 @@ def test_a_private_indexs_login_stays_out_of_the_context(init, tmp_path, cluster
 
 def test_hashes_are_checked(init, tmp_path):
     make_wheel(tmp_path / "house", "six", "1.17.0", {"six.py": ""})
-    assert (
-        "Hash mismatch"
-        in init("--wheels", "house", pins=f"six==1.17.0 --hash=sha256:{'0' * 64}", code=2).stderr
-    )
+    wrong = f"six==1.17.0 --hash=sha256:{'0' * 64}"
+    (tmp_path / "saved.txt").write_text(wrong, encoding="utf-16")
+    for given in ({"pins": wrong}, {"pins": "-r saved.txt"}):
+        assert "Hash mismatch" in init("--wheels", "house", **given, code=2).stderr
+    assert "Hash mismatch" in init("--wheels", "house", "--requirements", "saved.txt", code=2).stderr
 
 
 def test_spark_43s_official_python_is_pointed_out(init):

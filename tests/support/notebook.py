@@ -3,6 +3,8 @@
 import textwrap
 
 from support.cli import BINARY, ROOT, Background
+from support.programs import run
+from support.pythons import UV
 
 START = """\
 import json, os, sys, warnings
@@ -34,6 +36,12 @@ class Notebook:
 
     def down(self, *options, code=0):
         return self.cli("connect down", *self.target, *options, code=code)
+
+    def install(self, *arguments):
+        """Into the folder `site`, which it gives."""
+        site = self.folder / "site"
+        run(UV, "pip", "install", "--python", self.python, "--target", site, *arguments, env=self.cli.env)
+        return site
 
     def start(self, source, *paths, progress=False, env=None):
         search_path = ":".join(map(str, [ROOT / "python", *paths]))

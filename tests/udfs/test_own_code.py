@@ -5,8 +5,7 @@ import pytest
 from support.cli import Cli
 from support.cluster import Cluster, Namespace
 from support.notebook import Notebook, write_files
-from support.programs import run
-from support.pythons import UV, notebook_python, with_network
+from support.pythons import notebook_python, with_network
 
 PACKAGE = {
     "churn/__init__.py": "from .model import Scorer",
@@ -101,6 +100,45 @@ def test_sql_and_cached_rows_follow_a_reload_too(notebook):
         """) == ["[(2,)]", "[(1,)]", "[(101,)]", "[(100,)]"]
 
 
+def test_views_follow_a_reload_and_an_edit_of_what_only_workers_import(notebook):
+    tax = "def gross(net):\n    import rates\n    return net + rates.RATE"
+    write_files(notebook.folder, {"tax.py": tax, "rates.py": "RATE = 1"})
+    assert notebook.run("""
+        import importlib, pathlib
+        from pyspark.sql.functions import udf
+        import tax
+
+        spark.range(1, 2).select(udf(tax.gross, "long")("id").alias("n")).createTempView("made")
+        spark.table("made").createTempView("made_from_that")
+        spark.udf.register("gross", tax.gross, "long")
+        spark.sql("CREATE TEMP VIEW written AS SELECT gross(1) AS m")
+        def edit(file, text):
+            pathlib.Path(file).write_text(text)
+            if file == "tax.py":
+                importlib.reload(tax)
+            show("SELECT * FROM made_from_that, written")
+        edit("rates.py", "RATE = 20")
+        edit("rates.py", "RATE = 1")
+        edit("rates.py", "RATE = = 1")
+        edit("tax.py", "def gross(net): return net + 300")
+        spark = spark.cloneSession()
+        edit("tax.py", "def gross(net): return net + 4000")
+        """) == ["[(21, 21)]", "[(2, 2)]", "[(2, 2)]", "[(301, 301)]", "[(4001, 4001)]"]
+    assert "views keep the earlier code of a UDF: invalid syntax" in notebook.errors
+
+
+def test_a_file_that_only_the_notebook_has_is_named_as_the_cause(notebook):
+    write_files(notebook.folder, {"words.txt": "the"})
+    (advice,) = notebook.run("""
+        from pyspark.sql.functions import udf
+        try:
+            show(spark.range(1).select(udf(lambda: open("words.txt").read())()))
+        except Exception as error:
+            print(error._message.splitlines()[-1])
+        """)
+    assert advice.startswith("That file is on this machine")
+
+
 def test_autoreload_counts_as_a_reload(notebook):
     write_files(
         notebook.folder, {"tax.py": "RATE = {'de': 2}\ndef gross(net):\n    return net + RATE['de']\n"}
@@ -119,7 +157,7 @@ def test_autoreload_counts_as_a_reload(notebook):
         """) == ["7 7", "10 10", "150 150", "150 150"]
 
 
-def test_an_editable_install_arrives_with_its_version(server, notebook, tmp_path):
+def test_an_editable_install_arrives_with_its_version(notebook, tmp_path):
     project = """
         [project]
         name = "acme-tax"
@@ -132,19 +170,7 @@ def test_an_editable_install_arrives_with_its_version(server, notebook, tmp_path
         "from importlib.metadata import version\nVERSION = version('acme-tax')\ndef rate(): return VERSION"
     )
     write_files(tmp_path / "project", {"pyproject.toml": project, "src/acme_tax/__init__.py": source})
-    site = tmp_path / "site"
-    run(
-        UV,
-        "pip",
-        "install",
-        "--python",
-        notebook.python,
-        "--target",
-        site,
-        "-e",
-        tmp_path / "project",
-        env=server.cli.env,
-    )
+    site = notebook.install("-e", tmp_path / "project")
     assert notebook.run(f"""
         import site
         site.addsitedir({str(site)!r})

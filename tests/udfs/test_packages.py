@@ -12,8 +12,7 @@ from support.cluster import Namespace
 from support.images import make_wheel
 from support.mirrors import Mirrors
 from support.notebook import Notebook, write_files
-from support.programs import run
-from support.pythons import UV, notebook_python, with_network
+from support.pythons import notebook_python, with_network
 from support.spark import session, tunnel
 
 ASK = """
@@ -32,19 +31,7 @@ ASK = """
 
 def install_here(notebook, wheel, tag=None, by_name=False):
     """Into the folder `site`. With a `tag`, it passes for another system's build."""
-    site = notebook.folder / "site"
-    run(
-        UV,
-        "pip",
-        "install",
-        "--python",
-        notebook.python,
-        "--target",
-        site,
-        "--no-deps",
-        wheel,
-        env=notebook.cli.env,
-    )
+    site = notebook.install("--no-deps", wheel)
     (info,) = site.glob(wheel.name.split("-")[0] + "-*.dist-info")
     if by_name:
         (info / "direct_url.json").unlink()
@@ -132,6 +119,16 @@ def test_a_package_of_unknown_or_private_origin_is_not_taken_from_a_public_index
     assert copied == "[('mine',)]"
     assert "no index is asked for it" in from_a_path
     assert "tabulate==0.9.0 has other code than yours" in strangers
+
+
+def test_a_public_package_with_too_little_to_compare_is_not_taken_for_the_notebooks(notebook, tmp_path):
+    """PyPI's bs4 is a few lines of metadata, which a stranger could guess."""
+    make_wheel(tmp_path / "dist", "acme-soup", "1.0", {"soup.py": "def stir(): return 1"}, ["bs4"])
+    install_here(notebook, next((tmp_path / "dist").iterdir()))
+    site = notebook.install("--no-deps", "bs4==0.0.2")
+    (site / "bs4-0.0.2.dist-info/WHEEL").write_text("Wheel-Version: 1.0\nTag: cp312-cp312-macosx_14_0_arm64\n")
+    source = ASK + "\n    import soup\n    attempt(lambda: show(spark.range(1).select(udf(soup.stir)())))"
+    assert "bs4==0.0.2 has too little in it" in notebook.run(source, site)[0]
 
 
 @pytest.mark.slow

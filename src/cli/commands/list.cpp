@@ -2,6 +2,7 @@
 #include "cli/commands/all.h"
 #include "cli/invocation.h"
 #include "cli/terminal/table.h"
+#include "kube/names.h"
 #include "output/documents.h"
 
 namespace sok::cli {
@@ -57,7 +58,7 @@ int run_list(Invocation& run) {
   for (const auto& [space, name, disk] : operations::list_disks(run.call, request)) {
     run.document["disks"].push_back(
         {{"name", name}, {"namespace", space}, {"claim", disk.claim}, {"size_mib", disk.size_mib}});
-    rows.push_back({name, space, output::size_text(disk.size_mib), disk.claim});
+    rows.push_back({name, space, kube::size_text(disk.size_mib), disk.claim});
   }
   if (rows.size() > 1) run.say("\n{}", trim(format_table(rows)));
   return 0;

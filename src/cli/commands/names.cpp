@@ -1,3 +1,4 @@
+#include "kube/names.h"
 #include "operations/names.h"
 
 #include "cli/commands/all.h"
@@ -17,7 +18,7 @@ int run_names(Invocation& run) {
     if (state == "unknown") run.console.warning("name_unreadable", name + ": " + reason);
     rows.push_back({name, reason.empty() || state == "unknown" ? state : state + ": " + reason,
                     executors ? fmt::format("{} of {}", executors->running, executors->wanted_text()) : "-",
-                    disk ? (disk->size_mib > 0 ? output::size_text(disk->size_mib) : disk->claim) : "-",
+                    disk ? (disk->size_mib > 0 ? kube::size_text(disk->size_mib) : disk->claim) : "-",
                     space});
   }
   run.say("{}", names.empty() ? "You have no servers in context " + run.call.api().config().context_name + "."

@@ -56,8 +56,8 @@ bool clean_up(Invocation& run) {
   const operations::Subject& subject = run.call.subject;
   if (!run.args.has("--rm") || !subject.started) {
     if (subject.server) {
-      run.console.note(phrase("{} is left{}. {}", subject.name,
-                              run.args.has("--rm") ? ", since this call did not create it" : " as it is",
+      run.console.note(phrase("{} is not stopped{}. {}", subject.name,
+                              run.args.has("--rm") ? ", since this call did not create it" : "",
                               how_to_leave(run)));
     }
     return true;

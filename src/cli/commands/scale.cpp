@@ -11,7 +11,7 @@ int run_scale(Invocation& run) {
   run.console.hide_stages();
   const operations::Size size = operations::scale(
       run.call,
-      {read_server(run), read_description(run.args).options.take_live("Executors"), read_route(run.args)});
+      {read_server(run), read_description(run.args).options.take(plan::Live::size), read_route(run.args)});
   run.document.update({{"min_executors", size.least}, {"max_executors", size.most}});
   run.say("{} {} {}.", run.args.text("SERVER"), size.running ? "goes to" : "is stopped, and will start with",
           size.text());

@@ -6,6 +6,7 @@ import static sparkonk8s.Reflect.get;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -70,9 +71,10 @@ final class Overwrites {
     }
     Path path = Store.locate(location);
     String definition = DEFINITIONS.remove(path);
-    boolean overwrites = definition != null
-        || StackWalker.getInstance().walk(
-            frames -> frames.anyMatch(each -> each.getMethodName().equals("deleteMatchingPartitions")));
+    if (path.endsWith("_temporary") && isCalledBy("abortJob")) {
+      markUnfinished(path.getParent());
+    }
+    boolean overwrites = definition != null || isCalledBy("deleteMatchingPartitions");
     String tags = String.valueOf(call(Spark.context(), "getLocalProperty", "spark.job.tags"));
     Object execution = !overwrites ? null
                                    : Spark.executions()
@@ -91,11 +93,35 @@ final class Overwrites {
     return true;
   }
 
+  private static boolean isCalledBy(String method) {
+    return StackWalker.getInstance().walk(frames -> frames.anyMatch(each -> each.getMethodName().equals(method)));
+  }
+
+  /** A write into `folder` is given up, perhaps with some of its files in place already. */
+  static void markUnfinished(Path folder) throws IOException {
+    for (Path kept : allKept()) {
+      try {
+        if (Store.pathOnDisk(recordOf(kept).get(0)).startsWith(folder)) {
+          Files.writeString(kept.resolve("unfinished"), "");
+        }
+      } catch (NoSuchFileException e) {
+        // It is another write's, and is just being made or freed.
+      }
+    }
+  }
+
+  private static List<Path> allKept() {
+    File[] all = FOLDER == null ? null : FOLDER.toFile().listFiles();
+    return all == null ? List.of() : Stream.of(all).map(File::toPath).toList();
+  }
+
+  private static List<String> recordOf(Path kept) throws IOException {
+    return List.of(Files.readString(kept.resolve("location")).split(SEPARATOR));
+  }
+
   /** With a session it also restores, so that no request sees a table between its failure and its return. */
   static synchronized void settle(Supplier<Object> session) throws IOException {
-    File[] all = FOLDER == null ? null : FOLDER.toFile().listFiles();
-    for (File each : all == null ? new File[0] : all) {
-      Path kept = each.toPath();
+    for (Path kept : allKept()) {
       Object execution = EXECUTIONS.get(kept);
       // Before the outcome, which is final only once the work has ended.
       boolean computing = execution != null && Activity.isComputing(execution);
@@ -119,10 +145,11 @@ final class Overwrites {
   }
 
   private static void restore(Path kept, Supplier<Object> session) throws IOException {
-    List<String> parts = List.of(Files.readString(kept.resolve("location")).split(SEPARATOR));
-    Path path = Store.locate(parts.get(0));
+    List<String> parts = recordOf(kept);
+    Path path = Store.locate(parts.get(0)); // which first marks what a dead driver left
     String[] present = path.toFile().list();
-    if (present != null && present.length > 0 && !List.of(present).contains("_temporary")) {
+    if (present != null && present.length > 0 && !List.of(present).contains("_temporary")
+        && !Files.exists(kept.resolve("unfinished"))) {
       return; // This write was committed, and something after it failed.
     }
     Store.deleteAll(path);

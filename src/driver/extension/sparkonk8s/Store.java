@@ -49,6 +49,11 @@ final class Store {
     return path;
   }
 
+  /** For a location that `locate` has checked. */
+  static Path pathOnDisk(String location) {
+    return Path.of(DISK + "/files" + location.substring("disk:".length())).normalize();
+  }
+
   static boolean isOnDisk(Path path) {
     return DISK != null && path.startsWith(DISK);
   }
@@ -112,6 +117,9 @@ final class Store {
       for (Path child : children) {
         String name = child.getFileName().toString();
         boolean uncommitted = name.equals("_temporary") && Files.isDirectory(child.resolve("0"));
+        if (uncommitted) {
+          Overwrites.markUnfinished(folder);
+        }
         if (uncommitted || name.startsWith(".spark-staging-") || name.startsWith(".hive-staging_")
             || name.startsWith(".spark-on-k8s-")) {
           deleteAll(child);
