@@ -190,8 +190,8 @@ class Udfs:
         file = re.search(r"FileNotFoundError: \[Errno 2\] No such file or directory: '(.+)'", failure)
         if file and os.path.exists(file[1]):
             return (
-                "That file is on this machine, and UDFs run on the cluster. Read it in the notebook and let the "
-                "UDF use the value, or put it in a wheel for spark.install()."
+                "That file is on this machine, and UDFs run on the cluster. Read it in the notebook and let "
+                "the UDF use the value, or put it in a wheel for spark.install()."
             )
         missing = re.search(r"ModuleNotFoundError: No module named '([\w.]+)'", failure)
         if not missing or not vars(self).get("_output"):

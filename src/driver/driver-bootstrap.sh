@@ -39,9 +39,14 @@ if [[ ${0##*/} == spark-class ]]; then
   if [[ -n ${SPARK_ON_K8S_HISTORY:-} ]] && mkdir -p "$SPARK_ON_K8S_HISTORY" && echo >"$SPARK_ON_K8S_HISTORY/../.writable"; then
     SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.eventLog.enabled=true -Dspark.eventLog.dir=file:$SPARK_ON_K8S_HISTORY"
   fi
-  # A fast-start image has its own archive.
+  spark_on_k8s_start_java() { builtin exec "$@"; }
   # shellcheck source=/dev/null
-  [[ ! -f /etc/spark-on-k8s/class-archive.sh || -d /opt/fast-start ]] || source /etc/spark-on-k8s/class-archive.sh
+  [[ ! -f /etc/spark-on-k8s/class-archive.sh ]] || source /etc/spark-on-k8s/class-archive.sh
+  # spark-class ends with `exec java -cp PATH ...`, and only then is the path known. A fast-start image has its own order.
+  exec() {
+    [[ $2 == -cp && ! -d /opt/fast-start ]] || builtin exec "$@"
+    spark_on_k8s_start_java "$1" -cp "${3/"$SPARK_HOME/jars/*"/"$(spark_on_k8s_busiest_jars)$SPARK_HOME/jars/*"}" "${@:4}"
+  }
   # Ours go first, so that the image's and the user's win. The launcher lives for half a second.
   export SPARK_SUBMIT_OPTS="${SPARK_ON_K8S_JAVA_OPTIONS:-} ${SPARK_SUBMIT_OPTS:-}"
   export SPARK_LAUNCHER_OPTS="-XX:TieredStopAtLevel=1 -XX:-UsePerfData ${SPARK_LAUNCHER_OPTS:-}"

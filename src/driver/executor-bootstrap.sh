@@ -3,6 +3,9 @@
 unset BASH_ENV
 # Spark keeps sessions' files in its working folder, and the image's is writable only for its own user.
 [[ -w . ]] || cd /var/spark-on-k8s || exit
+# The entrypoint adds Spark's jars to this. A fast-start image has its own order.
+[[ -d /opt/fast-start ]] || SPARK_CLASSPATH=${SPARK_CLASSPATH:+$SPARK_CLASSPATH:}$(spark_on_k8s_busiest_jars)
+SPARK_CLASSPATH=${SPARK_CLASSPATH%:}
 
 # The driver gives the RPC secret and the extension once, when the API server has told it this pod's address.
 spark_on_k8s_ask_driver() (

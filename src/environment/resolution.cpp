@@ -163,9 +163,9 @@ Strings Resolution::describe_candidates(const Path& folder, bool by_user) const 
   std::string overrides = constraints;
   for (const auto& [name, each] : candidates_) {
     if (each.released && by_user) continue;
-    (each.forced ? overrides : constraints) += stand_ins.contains(name)
-                                                   ? fmt::format("{} @ {}\n", name, uv_file(stand_ins.at(name)))
-                                                   : each.distribution.pin() + "\n";
+    (each.forced ? overrides : constraints) +=
+        stand_ins.contains(name) ? fmt::format("{} @ {}\n", name, uv_file(stand_ins.at(name)))
+                                 : each.distribution.pin() + "\n";
   }
   replace_file(folder / "constraints.txt", constraints);
   replace_file(folder / "overrides.txt", overrides);
@@ -235,10 +235,11 @@ void Resolution::check_same_code(const Distribution& fetched) const {
   }
   const bool is_alike = 2 * same_bytes >= all_bytes;
   if (is_alike && (same_bytes >= kMostGuessableBytes || !comes_from_pypi(fetched))) return;
-  fail(ErrorCode::operation,
-       "the index's {} has {} yours, so it was not sent. If yours came from a private index, name that one in "
-       "pip's or uv's settings; to take this one all the same, give it with {pip}",
-       fetched.pin(), is_alike ? "too little in it to show that it is" : "other code than");
+  fail(
+      ErrorCode::operation,
+      "the index's {} has {} yours, so it was not sent. If yours came from a private index, name that one in "
+      "pip's or uv's settings; to take this one all the same, give it with {pip}",
+      fetched.pin(), is_alike ? "too little in it to show that it is" : "other code than");
 }
 
 bool Resolution::comes_from_pypi(const Distribution& fetched) const {

@@ -23,8 +23,7 @@ std::string pin_of(const toml::table& package, bool with_hashes) {
   if (wheels == nullptr || wheels->empty()) return "";
   std::string pin = fmt::format("{}=={}", package["name"].value_or(""), package["version"].value_or(""));
   for (const toml::node& wheel : *wheels) {
-    if (!std::string_view(wheel.at_path("url").value_or("")).starts_with(python::kPypiFiles))
-      return "";
+    if (!std::string_view(wheel.at_path("url").value_or("")).starts_with(python::kPypiFiles)) return "";
     if (with_hashes)
       pin += fmt::format(" \\\n    --hash=sha256:{}", wheel.at_path("hashes.sha256").value_or(""));
   }

@@ -107,8 +107,8 @@ server::Deletion down(Call& call, const DownRequest& request) {
     store.forget();
     if (record->stopped) deletion.message = "it was stopped already";
     if (const Message options = record->options.describe(); !options.empty())
-      deletion.aftermath = phrase("Unlike {}, this forgets its options: {}",
-                                  Action{Action::stop, store.name()}, options);
+      deletion.aftermath =
+          phrase("Unlike {}, this forgets its options: {}", Action{Action::stop, store.name()}, options);
   }
   const auto disk = store.disk();
   if (disk) close_history(call.api(), store.namespace_name(), disk->claim, context);

@@ -328,7 +328,8 @@ std::vector<Message> ServerOptions::changes_to(const ServerOptions& running) con
   std::vector<Message> changes;
   for (const Setting& setting : settings()) {
     const bool given = values_.contains(setting.key) || setting.key == "access";
-    if (!given || setting.live != Live::no || same_value(at(before, setting.key), at(after, setting.key))) continue;
+    if (!given || setting.live != Live::no || same_value(at(before, setting.key), at(after, setting.key)))
+      continue;
     changes.push_back(phrase("{}: {} -> {}", setting.option(), show(at(before, setting.key)),
                              show(at(after, setting.key))));
   }

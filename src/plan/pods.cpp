@@ -21,7 +21,9 @@ const Strings kJavaOptions = {
     "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=150000",
     "-XX:Tier4BackEdgeThreshold=400000",
     // Not reserved memory: the point at which loading classes first causes a full collection.
-    "-XX:MetaspaceSize=256m"};
+    "-XX:MetaspaceSize=256m",
+    // Netty would load the flight recorder for events that nobody records.
+    "-Dio.netty.jfr.enabled=false"};
 
 // Has bash run `script` before the image's entrypoint, with a folder to write in and the `other_files`.
 void add_bootstrap(Json& pod, std::string_view script, Json other_files) {

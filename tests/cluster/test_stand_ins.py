@@ -29,7 +29,9 @@ def test_pip_installs_from_the_private_index_only_with_its_authority_and_login(p
     logged_in = mirrors.private.replace("://", f"://{mirrors.login}@")
 
     def install(index, *options):
-        command = "pip install six==1.16.0 --no-input --retries 0 --disable-pip-version-check --target /tmp/lib"
+        command = (
+            "pip install six==1.16.0 --no-input --retries 0 --disable-pip-version-check --target /tmp/lib"
+        )
         return plain.run(*command.split(), "--index-url", f"{index}/simple", *options)
 
     assert "CERTIFICATE_VERIFY_FAILED" in install(logged_in).stdout

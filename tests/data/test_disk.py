@@ -46,7 +46,6 @@ def codes(document):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.slow
 def test_tables_and_a_model_outlast_down_a_kill_in_mid_write_and_an_idle_stop(notebook, namespace, cluster):
     with namespace.disks() as storage_class:
         options = [*cluster.plain, *APART, "--disk", "1g", "--disk-class", storage_class]

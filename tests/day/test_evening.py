@@ -82,7 +82,10 @@ def test_down_says_what_it_forgot_and_a_name_in_two_namespaces_needs_one(cli, cl
         refusal = cli("connect stop idle", code=4).stderr
         assert f"--namespace {namespace}" in refusal and f"--namespace {other}" in refusal
         said = cli("connect down idle -n", other).stdout
-    assert f"`connect stop idle`, this forgets its options: --image {cluster.image}" in said and "--executors 1" in said
+    assert (
+        f"`connect stop idle`, this forgets its options: --image {cluster.image}" in said
+        and "--executors 1" in said
+    )
     cli("connect stop idle")
     assert "will start with 3 executors" in cli("connect scale idle --executors 3").stdout
     assert cli.json("connect list")["items"][0]["executors"]["wanted"] == 3

@@ -126,7 +126,9 @@ def test_a_public_package_with_too_little_to_compare_is_not_taken_for_the_notebo
     make_wheel(tmp_path / "dist", "acme-soup", "1.0", {"soup.py": "def stir(): return 1"}, ["bs4"])
     install_here(notebook, next((tmp_path / "dist").iterdir()))
     site = notebook.install("--no-deps", "bs4==0.0.2")
-    (site / "bs4-0.0.2.dist-info/WHEEL").write_text("Wheel-Version: 1.0\nTag: cp312-cp312-macosx_14_0_arm64\n")
+    (site / "bs4-0.0.2.dist-info/WHEEL").write_text(
+        "Wheel-Version: 1.0\nTag: cp312-cp312-macosx_14_0_arm64\n"
+    )
     source = ASK + "\n    import soup\n    attempt(lambda: show(spark.range(1).select(udf(soup.stir)())))"
     assert "bs4==0.0.2 has too little in it" in notebook.run(source, site)[0]
 

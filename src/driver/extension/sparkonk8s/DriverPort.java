@@ -15,6 +15,7 @@ final class DriverPort {
   private static final int GREETING_MILLIS = 5000;
   /** As Spark derives it from the file. Null on an executor. */
   static volatile String rpcSecret;
+  private static boolean isOpen;
 
   private final ServerSocket listener = new ServerSocket(Wire.port(), 1024);
   private final SecretHandover handover = new SecretHandover();
@@ -22,13 +23,20 @@ final class DriverPort {
   private final Semaphore strangers = new Semaphore(64);
   private final byte[] greeting;
 
-  DriverPort() throws IOException {
+  static synchronized void open() throws IOException {
+    if (!isOpen) {
+      Extension.repeat("serve executors and files", 0, new DriverPort()::acceptOne);
+      isOpen = true;
+    }
+  }
+
+  private DriverPort() throws IOException {
     rpcSecret = Base64.getEncoder().encodeToString(
         Files.readAllBytes(Path.of(Spark.setting("spark.authenticate.secret.file"))));
     greeting = (Wire.VERSION + " " + Wire.storageSecret(rpcSecret)).getBytes(StandardCharsets.UTF_8);
   }
 
-  void acceptOne() throws IOException {
+  private void acceptOne() throws IOException {
     Socket socket = listener.accept();
     if (!strangers.tryAcquire()) {
       socket.close();

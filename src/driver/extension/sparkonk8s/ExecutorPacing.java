@@ -4,6 +4,8 @@ import static sparkonk8s.Reflect.call;
 import static sparkonk8s.Reflect.field;
 import static sparkonk8s.Reflect.get;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.deploy.k8s.SparkPod;
@@ -30,6 +32,11 @@ public final class ExecutorPacing implements KubernetesFeatureConfigStep {
 
   @Override
   public SparkPod configurePod(SparkPod pod) {
+    try {
+      DriverPort.open(); // The first executors are ready for it seconds before the extension loads.
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     try {
       if (System.nanoTime() - previousRequestNanos > FORGET_AFTER_NANOS) {
         previousPod = null;

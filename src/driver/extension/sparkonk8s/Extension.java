@@ -36,7 +36,7 @@ public final class Extension implements SparkSessionExtensionsProvider {
 
   private static void start() {
     try {
-      repeat("serve executors and files", 0, new DriverPort()::acceptOne);
+      DriverPort.open();
       Catalog.configure();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -66,12 +66,12 @@ public final class Extension implements SparkSessionExtensionsProvider {
     log("the extension is loaded");
   }
 
-  private interface Chore {
+  interface Chore {
     void run() throws IOException;
   }
 
   /** On a thread that outlives any failure, a full heap included. A run of failures is logged once. */
-  private static void repeat(String purpose, long pauseMillis, Chore chore) {
+  static void repeat(String purpose, long pauseMillis, Chore chore) {
     Thread thread = new Thread(() -> {
       Throwable failure = null;
       for (boolean logged = false;; sleep(failure == null ? pauseMillis : Math.max(pauseMillis, 100))) {

@@ -94,7 +94,8 @@ final class Overwrites {
   }
 
   private static boolean isCalledBy(String method) {
-    return StackWalker.getInstance().walk(frames -> frames.anyMatch(each -> each.getMethodName().equals(method)));
+    return StackWalker.getInstance().walk(
+        frames -> frames.anyMatch(each -> each.getMethodName().equals(method)));
   }
 
   /** A write into `folder` is given up, perhaps with some of its files in place already. */
