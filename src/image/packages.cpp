@@ -43,12 +43,15 @@ StringMap stand_ins_for_own_packages(const python::Installation& local,
   return python::write_stand_ins(local.executable, own, folder, context);
 }
 
-// Only uv reads what a file includes, and that may have them. Without its zeros, UTF-16 will do here.
-bool may_have_hashes(const Path& file) {
-  std::ifstream stream(file);
-  std::string text(std::istreambuf_iterator<char>(stream), {});
-  std::erase(text, '\0');
-  return contains(text, "--hash") || contains(text, "-r ") || contains(text, "--requirement");
+// Only uv reads UTF-16 and included files, but it can tell only whether every package has a hash.
+bool has_hashes(const python::Installation& local, const std::string& file, const python::Target& target,
+                const Path& folder, const Context& context) {
+  std::ifstream text(file);
+  if (contains(std::string(std::istreambuf_iterator<char>(text), {}), "--hash")) return true;
+  const Captured tried = python::run_uv_pip(
+      local, "install", {.files = {file}}, target, folder,
+      {"--require-hashes", "--dry-run", "--offline", "--no-deps", "--target", folder / "tried"}, context);
+  return !contains(tried.output, "--require-hashes");
 }
 
 }  // namespace
@@ -58,10 +61,12 @@ Packages default_packages() { return {split(trim(assets().at("requirements-ml.tx
 Packages resolve_packages(const python::Installation& local, python::Requirements requirements,
                           const python::Target& target, const std::string& spark_version,
                           const Context& context) {
-  const bool with_hashes = std::ranges::any_of(requirements.files, may_have_hashes);
+  const python::WorkFolder work;
+  const bool with_hashes = std::ranges::any_of(requirements.files, [&](const std::string& file) {
+    return has_hashes(local, file, target, work.path(), context);
+  });
   for (const std::string& name : requirements.only_from.empty() ? python::pyspark_needs(true) : Strings())
     requirements.specs.push_back(name);
-  const python::WorkFolder work;
   Strings minimums;
   for (const auto& [name, version] : pyspark_minimums(spark_version))
     minimums.push_back(fmt::format("{}>={}", name, version));

@@ -181,7 +181,6 @@ HttpConnection::HttpConnection(const Config& config, CredentialPtr credential)
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, 15L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, 5L);
   curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, tune_socket);
-  if (config.compress) curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
 }
 
 HttpConnection::~HttpConnection() = default;
@@ -234,6 +233,9 @@ Response HttpConnection::send(const Request& request, const Context& context) {
                                  "Expect:"});
   CURL* easy = curl_->easy;
   curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
+  // Only lists and logs gain by it. A driver's pod is mostly a jar, which is compressed already.
+  const bool compress = config_.compress && contains(request.path, "?");
+  curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, compress ? "gzip" : nullptr);
   if (!request.body.empty()) {
     headers.emplace_back("Content-Type: application/json");
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));

@@ -115,8 +115,7 @@ def test_up_and_down_by_name(call, cluster, namespace):
     assert call("up-briefly", "lab", "--namespace", namespace, *cluster.unplaced, code=1).startswith(
         "timeout: "
     )
-    assert call("down", "lab", "--namespace", "", code=1).startswith("not_found: ")
-    assert call("down", "lab", "--namespace", namespace) == "1\n"
+    assert call("down", "lab", "--namespace", "") == "1\n"  # the name is in one namespace only
     assert namespace.remains() == []
 
 
