@@ -35,15 +35,8 @@ def make_notebook(home: Path) -> Path:
     output("micromamba", "create", "-yq", "-p", home / "packer", "-c", "conda-forge", "conda-pack")
     output(home / "conda/bin/python", "-m", "venv", "--system-site-packages", home / "notebook")
     python = home / "notebook/bin/python"
-    output(
-        python,
-        "-m",
-        "pip",
-        "install",
-        "-q",
-        "uv",
-        f"pyspark-client=={os.environ['SANDBOX_IMAGE'].split(':')[-1]}",
-    )
+    spark = os.environ["SANDBOX_IMAGE"].split(":")[-1]  # some releases have no client of their own
+    output(python, "-m", "pip", "install", "-q", "uv", f"pyspark-client~={spark[:3]}.0,<={spark}")
     return python
 
 
