@@ -120,7 +120,9 @@ def test_a_package_that_was_installed_from_a_path_is_not_looked_up_by_name(init,
     assert "packages/ours.py" in tree(tmp_path / "ml-image")
 
 
-def test_a_private_indexs_login_stays_out_of_the_context(init, tmp_path, cluster):
+def test_a_private_indexs_login_stays_out_of_the_context(init, offline, tmp_path, cluster):
+    # The mirror may hold other tests' packages, for another Python only.
+    offline.env["UV_INDEX_STRATEGY"] = "unsafe-first-match"
     mirrors = Mirrors()
     make_wheel(tmp_path / "dist", "acme-private", "1.0", {"acme.py": ""})
     mirrors.add_python(str(next((tmp_path / "dist").iterdir())))
