@@ -12,29 +12,17 @@ recipe=$(dpkg-query -W libcurl4 libfmt-dev; cksum <"$0")
 [[ -f $kit/recipe && $(<"$kit/recipe") == "$recipe" ]] && exit
 command -v micromamba >/dev/null || die "glibc 2.28 comes from conda-forge, and micromamba is not on PATH"
 rm -rf "${kit:?}"/{recipe,glibc,sources,lib,debian}
-mkdir -p "$kit"/sources/lists/partial "$kit/lib"
+mkdir -p "$kit/sources" "$kit/lib"
 cd "$kit/sources"
 
 sysroot=sysroot_linux-64
 [[ $architecture == amd64 ]] || sysroot=sysroot_linux-aarch64
 micromamba create -yq -p "$kit/glibc" -c conda-forge --no-deps "$sysroot=2.28"
 
-# A private list of the machine's own mirrors, so that its apt settings stay as they are.
-release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-# shellcheck disable=SC2016 # apt expands these
-apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' |
-  grep -E " $release(-security)? main$" | sort -u >sources.list
-foreign=()
+private_apt "$architecture"
+"${APT[@]}" source curl fmtlib >/dev/null
 if is_foreign "$architecture"; then
-  sed "p; s/^deb-src/deb [arch=$architecture]/" -i sources.list
-  foreign=(-o APT::Architecture="$architecture" -o APT::Architectures="$architecture" -o Dir::State::status=/dev/null)
-fi
-apt=(apt-get "${foreign[@]}" -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=-
-  -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
-"${apt[@]}" update
-"${apt[@]}" source curl fmtlib >/dev/null
-if is_foreign "$architecture"; then
-  "${apt[@]}" download lib{grpc++,grpc,absl,protobuf,re2,c-ares,ssl,yaml,zstd,edit,ncurses,bsd,md,fmt,curl4-openssl}-dev zlib1g-dev libfmt9
+  "${APT[@]}" download lib{grpc,absl,protobuf,re2,c-ares,ssl,yaml,zstd,edit,ncurses,bsd,md,fmt,curl4-openssl}-dev zlib1g-dev libfmt9
   for package in *.deb; do dpkg-deb --extract "$package" "$kit/debian"; done
 fi
 mapfile -t target < <(cross_options "$kit" "$architecture")

@@ -10,7 +10,7 @@ CONDA_PACKAGES=(clangxx cmake ninja pkg-config 'openjdk=17' libgrpc libprotobuf 
   nlohmann_json cli11 yaml tomlplusplus flatbuffers gtest gmock rapidcheck)
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config default-jdk-headless libcurl4-openssl-dev libssl-dev zlib1g-dev
-  libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libflatbuffers-dev
+  libgrpc-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev
   flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev libzstd-dev libedit-dev)
 TOOL_PACKAGES=(python=3.12 'pandas<3' pyarrow grpcio grpcio-status googleapis-common-protos zstandard
   pytest pytest-timeout pyyaml ruff mypy pip scikit-build-core ipykernel nbformat jupyter_client)
@@ -67,6 +67,24 @@ build_product() {
 
 is_foreign() { [[ $1 != $(dpkg --print-architecture) ]]; }
 machine_of() { if [[ $1 == arm64 ]]; then echo aarch64; else echo x86_64; fi; }
+
+# Sets APT to an apt-get that has Debian's sources and works in the current folder. It uses a private list of the
+# machine's own mirrors, so that the machine's apt settings stay as they are.
+private_apt() { # ARCHITECTURE
+  local release
+  release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  mkdir -p lists/partial
+  # shellcheck disable=SC2016 # apt expands these
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' |
+    grep -E " $release(-security)? main$" | sort -u >sources.list
+  APT=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=-
+    -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
+  if is_foreign "$1"; then
+    sed "p; s/^deb-src/deb [arch=$1]/" -i sources.list
+    APT+=(-o APT::Architecture="$1" -o APT::Architectures="$1" -o Dir::State::status=/dev/null)
+  fi
+  "${APT[@]}" update
+}
 
 # CMake's options for another architecture, one a line.
 cross_options() { # KIT ARCHITECTURE

@@ -30,4 +30,3 @@ elif [[ -n ${CI:-} ]]; then
 fi
 if [[ $level == full ]]; then selection=(); fi
 "$TOOLS/bin/python" -m pytest "${selection[@]}" "$@"
-if [[ $level == full && $# == 0 ]]; then scripts/platforms.sh && scripts/sanitize.sh; fi

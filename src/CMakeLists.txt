@@ -11,8 +11,8 @@ endfunction()
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(
-  OUTPUT ${generated}/connect.pb.cc ${generated}/connect.grpc.pb.cc ${generated}/arrow_message_generated.h
-  COMMAND ${PROTOC} --cpp_out=${generated} --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_PLUGIN} connect.proto
+  OUTPUT ${generated}/connect.pb.cc ${generated}/arrow_message_generated.h
+  COMMAND ${PROTOC} --cpp_out=${generated} connect.proto
   COMMAND ${FLATC} --cpp -o ${generated} arrow_message.fbs
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/spark
   DEPENDS spark/connect.proto spark/arrow_message.fbs)
@@ -22,11 +22,11 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/kube
   DEPENDS kube/pod_summary.proto)
 add_custom_target(sok_generated DEPENDS ${generated}/connect.pb.cc ${generated}/pod_summary.pb.cc)
-add_library(sok_wire STATIC ${generated}/connect.pb.cc ${generated}/connect.grpc.pb.cc ${generated}/pod_summary.pb.cc)
+add_library(sok_wire STATIC ${generated}/connect.pb.cc ${generated}/pod_summary.pb.cc)
 add_dependencies(sok_wire sok_generated)
 target_include_directories(sok_wire SYSTEM PUBLIC ${generated})
-# NDEBUG must match the packaged gRPC's, whose classes change with it.
-target_compile_definitions(sok_wire PUBLIC GRPC_USE_PROTO_LITE NDEBUG)
+# NDEBUG must match the packaged protobuf's, whose classes change with it.
+target_compile_definitions(sok_wire PUBLIC NDEBUG)
 target_compile_options(sok_wire PRIVATE -w)
 target_link_libraries(sok_wire PUBLIC grpc_static)
 

@@ -24,7 +24,7 @@ std::shared_future<server::LocalPython> Client::describe(const Context& context)
     return std::async(std::launch::deferred,
                       [python = known] { return python.value_or(server::LocalPython{}); });
   auto answer = std::async(std::launch::async, server::ask_local_python, *program, context).share();
-  if (!program->empty()) answer.get();
+  if (!program->empty()) std::ignore = answer.get();  // throws if the Python that was named fails
   return answer;
 }
 

@@ -1,7 +1,12 @@
 find_package(GTest REQUIRED)
-find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+option(SOK_PROPERTY_TESTS "Include the tests that need RapidCheck" ON)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(SOK_PROPERTY_TESTS)
+  find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+else()
+  list(FILTER sources EXCLUDE REGEX "/property_test\\.cpp$")
+endif()
 add_executable(unit-tests ${sources} ${PROJECT_SOURCE_DIR}/src/api/convert.cpp)
 target_include_directories(unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(unit-tests PRIVATE sok_cli GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
