@@ -44,7 +44,9 @@ if [[ ${0##*/} == spark-class ]]; then
   [[ ! -f /etc/spark-on-k8s/class-archive.sh ]] || source /etc/spark-on-k8s/class-archive.sh
   # spark-class ends with `exec java -cp PATH ...`, and only then is the path known. A fast-start image has its own order.
   exec() {
-    [[ $2 == -cp && ! -d /opt/fast-start ]] || builtin exec "$@"
+    [[ $2 == -cp ]] || builtin exec "$@"
+    set -- "${@/#org.apache.spark.deploy.SparkSubmit/sparkonk8s.WarmUp}"
+    [[ ! -d /opt/fast-start ]] || builtin exec "$@"
     spark_on_k8s_start_java "$1" -cp "${3/"$SPARK_HOME/jars/*"/"$(spark_on_k8s_busiest_jars)$SPARK_HOME/jars/*"}" "${@:4}"
   }
   # Ours go first, so that the image's and the user's win. The launcher lives for half a second.

@@ -14,8 +14,9 @@ execute_process(
 file(WRITE ${classes}/META-INF/services/org.apache.spark.sql.SparkSessionExtensionsProvider
      "sparkonk8s.Extension\n")
 file(WRITE ${classes}/META-INF/services/java.sql.Driver "sparkonk8s.JdbcByUrl\n")
+file(WRITE ${classes}/META-INF/MANIFEST.MF "Manifest-Version: 1.0\nPremain-Class: sparkonk8s.WarmUp\n")
 
-# Sorted entries, a fixed date and no manifest make the jar reproducible.
+# Sorted entries, a fixed date and no generated manifest make the jar reproducible.
 file(GLOB_RECURSE entries RELATIVE ${classes} ${classes}/*)
 execute_process(
   COMMAND ${JAR} --create --file ${jar} --no-manifest --no-compress --date=2000-01-01T00:00:00Z ${entries}

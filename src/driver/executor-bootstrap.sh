@@ -27,6 +27,8 @@ spark_on_k8s_join_driver() {
   done
   _SPARK_AUTH_SECRET=$(</var/spark-on-k8s/rpc-secret)
   export _SPARK_AUTH_SECRET SPARK_EXTRA_CLASSPATH=${SPARK_EXTRA_CLASSPATH:+$SPARK_EXTRA_CLASSPATH:}/var/spark-on-k8s/extension.jar
+  # The agent only starts the warm-up. A trimmed Java may be unable to run agents.
+  [[ ! -f ${JAVA_HOME:-}/lib/libinstrument.so ]] || export SPARK_JAVA_OPT_000=-javaagent:/var/spark-on-k8s/extension.jar
 }
 # Spark sets the variable itself if the driver runs without the extension.
 [[ -n ${_SPARK_AUTH_SECRET:-} ]] || spark_on_k8s_join_driver

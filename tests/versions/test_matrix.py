@@ -60,6 +60,13 @@ def test_a_program_runs_a_pandas_udf_without_a_warning(server, release):
     assert "warning:" not in done.stderr
 
 
+def test_each_step_of_the_warm_up_fits_this_release(server):
+    pods = server.namespace.kubectl("get", "pods", "-o", "name").split()
+    assert len(pods) == 2
+    for pod in pods:
+        assert "spark-on-k8s: warmed up" in server.namespace.kubectl("logs", pod).splitlines()
+
+
 def test_the_write_guard(server):
     assert server.run(WRITES).stdout.splitlines() == ["True False", "False True"]
 

@@ -35,6 +35,7 @@ public final class Extension implements SparkSessionExtensionsProvider {
   }
 
   private static void start() {
+    WarmUp.giveWay();
     try {
       DriverPort.open();
       Catalog.configure();
