@@ -54,12 +54,11 @@ std::string publish(const storage::Transfer& transfer, const Manifest& manifest,
   const std::string id = sha256_hex(manifest.text()).substr(0, 12);
   replace_file(work.path() / id, manifest.text());
   const storage::LocalEntry file = storage::LocalEntry::at(work.path() / id).value();
-  const auto put = [&](const std::string& location) {
-    transfer.upload({{file, drafts + "/manifest"}});
-    transfer.rename(drafts + "/manifest", location, true);
-  };
-  put("python:/environments/" + id);
-  if (is_in_use) put(kLastUsed);
+  std::vector<storage::Upload> uploads = {{file, drafts + "/manifest"}};
+  if (is_in_use) uploads.push_back({file, drafts + "/last-used"});
+  transfer.upload(uploads);
+  transfer.rename(drafts + "/manifest", "python:/environments/" + id, true);
+  if (is_in_use) transfer.rename(drafts + "/last-used", kLastUsed, true);
   return fmt::format("/var/spark-on-k8s/python/{}/run", fmt::join(id, "/"));
 }
 

@@ -159,7 +159,8 @@ std::string Api::list(const Collection& collection, const Selector& selector, co
     const Request request{
         .path = fmt::format("{}?limit={}{}{}", collection.path(), kPageSize, selector.query(),
                             token.empty() ? "" : "&continue=" + percent_encode(token)),
-        .preferred_type = selector.pod_summaries ? kProtobufType : ""};
+        .preferred_type = selector.pod_summaries ? kProtobufType : "",
+        .compressible = true};
     Response response = send(request, context);
     if (response.status == 410 && !token.empty() && ++restarts <= 3) {  // the snapshot was compacted
       token.clear();

@@ -233,9 +233,8 @@ Response HttpConnection::send(const Request& request, const Context& context) {
                                  "Expect:"});
   CURL* easy = curl_->easy;
   curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
-  // Only lists and logs gain by it. A driver's pod is mostly a jar, which is compressed already.
-  const bool compress = config_.compress && contains(request.path, "?");
-  curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, compress ? "gzip" : nullptr);
+  curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING,
+                   config_.compress && request.compressible ? "gzip" : nullptr);
   if (!request.body.empty()) {
     headers.emplace_back("Content-Type: application/json");
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));

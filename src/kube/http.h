@@ -19,6 +19,8 @@ struct Request {
   // If set, receives a successful response's body as it arrives.
   std::function<void(std::string_view)> on_data{};
   std::string preferred_type{};  // JSON is always acceptable too
+  // Only lists and logs gain by gzip. A driver's pod is mostly a jar, which is compressed already.
+  bool compressible = false;
 };
 
 struct Response {

@@ -21,7 +21,7 @@ void read_log(Api& api, const Json& pod, const LogQuery& query, const Context& c
     }
     if (line.append(data).size() > kMiB) on_line(std::exchange(line, ""));
   };
-  api.call({.path = path, .on_data = on_data}, context);
+  api.call({.path = path, .on_data = on_data, .compressible = true}, context);
   if (!line.empty()) on_line(line);
 }
 

@@ -264,7 +264,7 @@ Message ServerOptions::describe() const {
       parts.emplace_back(OptionName{setting.option().name, shorten(shown, 200)});
     };
     if (!setting.repeatable()) {
-      const bool is_size = setting.placeholder == "SIZE" && value.is_number_integer();
+      const bool is_size = setting.is_size() && value.is_number_integer();
       add(is_size ? kube::size_text(value) : (setting.shape == Shape::single ? scalar_text(value) : ""));
       continue;
     }

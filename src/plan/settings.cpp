@@ -108,6 +108,10 @@ void assign_slot(T* field, const Json& value) {
 
 }  // namespace
 
+bool Setting::is_size() const {
+  return read == values::heap || read == values::memory || read == values::scratch;
+}
+
 std::string Setting::help_with_default() const {
   const std::string usual = shape == Shape::single ? scalar_text(get(ServerConfig())) : "";
   return usual.empty() ? help : help + " (default: " + usual + ")";

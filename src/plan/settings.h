@@ -31,6 +31,8 @@ struct Setting {
 
   [[nodiscard]] OptionName option() const { return {flag.substr(2)}; }
   [[nodiscard]] bool repeatable() const { return shape == Shape::list || shape == Shape::mapping; }
+  // Whether its value is a number of MiB.
+  [[nodiscard]] bool is_size() const;
   [[nodiscard]] std::string help_with_default() const;
   // Its key, with a dot where it lies in a mapping.
   [[nodiscard]] std::string dotted_key() const;

@@ -116,6 +116,7 @@ def test_up_and_down_by_name(call, cluster, namespace):
         "timeout: "
     )
     assert call("down", "lab", "--namespace", "") == "1\n"  # the name is in one namespace only
+    assert call("down", "lab", "--namespace", "", code=1).startswith("not_found: ")
     assert namespace.remains() == []
 
 

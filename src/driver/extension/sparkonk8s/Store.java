@@ -18,6 +18,7 @@ final class Store {
   /** Null on a server without a disk. */
   static final Path DISK =
       System.getenv("SPARK_ON_K8S_DISK") == null ? null : Path.of(System.getenv("SPARK_ON_K8S_DISK"));
+  private static final Path DISK_FILES = DISK == null ? null : DISK.resolve("files");
   /** Kept free, so that the catalog can still be written and tables dropped. */
   private static final long RESERVED_BYTES = 64 << 20;
 
@@ -32,14 +33,13 @@ final class Store {
    * From disk:/PATH or scratch:/PATH. No request can make a symbolic link, so nothing leads out of the root.
    */
   static Path locate(String location) throws IOException {
-    int colon = location.indexOf(":/");
-    Path root = switch (location.substring(0, Math.max(colon, 0))) {
+    Path root = switch (location.substring(0, Math.max(location.indexOf(":/"), 0))) {
       case "scratch" -> Extension.FOLDER.resolve("files");
       case "disk" -> diskRoot();
       case "python" -> PythonStore.root();
       default -> throw new IOException(location + " starts with neither disk:/ nor scratch:/");
     };
-    Path path = Path.of(root + location.substring(colon + 1)).normalize();
+    Path path = below(root, location);
     if (!path.startsWith(root)) {
       throw new IOException(location + " leads out of the server's storage");
     }
@@ -51,7 +51,11 @@ final class Store {
 
   /** For a location that `locate` has checked. */
   static Path pathOnDisk(String location) {
-    return Path.of(DISK + "/files" + location.substring("disk:".length())).normalize();
+    return below(DISK_FILES, location);
+  }
+
+  private static Path below(Path root, String location) {
+    return Path.of(root + location.substring(location.indexOf(':') + 1)).normalize();
   }
 
   static boolean isOnDisk(Path path) {
@@ -101,12 +105,11 @@ final class Store {
     if (DISK == null) {
       throw new IOException("This server has no disk.");
     }
-    Path root = DISK.resolve("files");
-    if (!swept && Files.isDirectory(root)) {
-      sweep(root);
+    if (!swept && Files.isDirectory(DISK_FILES)) {
+      sweep(DISK_FILES);
     }
     swept = true;
-    return root;
+    return DISK_FILES;
   }
 
   /**
