@@ -16,8 +16,13 @@ Manifest Manifest::parse(const std::string& text) {
     if (fields.size() != 5 || !is_word(line, " -_.+!") || !is_word(fields[2], "-"))
       fail(ErrorCode::operation, "the server's list of packages is damaged, at \"{}\"", shorten(line, 100));
     Environment& environment = manifest.by_machine[fields[0]];
-    (fields[1] == "interpreter" ? environment.interpreter : environment.packages.emplace_back()) = {
-        fields[4], fields[3], fields[2] == "-" ? "" : fields[2]};
+    // Named first, since GCC 12 loses the layer when a braced list is assigned to a conditional.
+    const Part part{fields[4], fields[3], fields[2] == "-" ? "" : fields[2]};
+    if (fields[1] == "interpreter") {
+      environment.interpreter = part;
+    } else {
+      environment.packages.push_back(part);
+    }
   }
   return manifest;
 }

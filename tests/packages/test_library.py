@@ -116,7 +116,8 @@ def test_up_and_down_by_name(call, cluster, namespace):
         "timeout: "
     )
     assert call("down", "lab", "--namespace", "") == "1\n"  # the name is in one namespace only
-    assert call("down", "lab", "--namespace", "", code=1).startswith("not_found: ")
+    assert call("down", "lab", "--namespace", "") == "0\n"
+    assert call("down", f"lab-{'0' * 32}", "--namespace", "", code=1).startswith("not_found: ")
     assert namespace.remains() == []
 
 
