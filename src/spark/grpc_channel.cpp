@@ -104,6 +104,7 @@ class Call {
 
   void send(const std::vector<std::pair<std::string, std::string>>& headers, const std::string& request) {
     std::vector<grpc_metadata> metadata;
+    metadata.reserve(headers.size());
     for (const auto& [name, value] : headers)
       metadata.push_back({slices_.copy(name), slices_.copy(value), {}});
     grpc_slice bytes = slices_.copy(request);

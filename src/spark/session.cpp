@@ -211,7 +211,7 @@ std::string Session::spark_version(const Context& context) {
 std::string Session::setting(const std::string& key, const Context& context) {
   wire::ConfigRequest request;
   request.mutable_operation()->mutable_get_option()->add_keys(key);
-  const wire::ConfigResponse response = channel_->call<wire::ConfigResponse>("Config", request, context);
+  const auto response = channel_->call<wire::ConfigResponse>("Config", request, context);
   return response.pairs().empty() ? "" : response.pairs(0).value();
 }
 
