@@ -1,16 +1,15 @@
 """The builds with other compilers, libraries and sanitizers. Each script also runs alone."""
 
-import subprocess
-
 import pytest
 
 from support.cli import ROOT
+from support.programs import run
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 
 def run_script(name, part):
-    assert subprocess.run([ROOT / "scripts" / name, part], cwd=ROOT, check=False).returncode == 0
+    run(ROOT / "scripts" / name, part, cwd=ROOT)
 
 
 def test_conda_forges_libraries():
@@ -19,8 +18,7 @@ def test_conda_forges_libraries():
 
 def test_libcxx():
     run_script("platforms.sh", "libc++")
-    undefined = ["nm", "--dynamic", "--undefined-only", ROOT / "build/libcxx/spark-on-k8s"]
-    symbols = subprocess.check_output(undefined, text=True)
+    symbols = run("nm", "--dynamic", "--undefined-only", ROOT / "build/libcxx/spark-on-k8s")
     assert "_ZNSt3__1" in symbols
     assert "GLIBCXX" not in symbols
 
