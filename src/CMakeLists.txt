@@ -5,6 +5,8 @@ function(add_layer name)
   add_library(sok_${name} STATIC ${sources})
   target_include_directories(sok_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(sok_${name} PUBLIC ${ARGN})
+  target_include_directories(sok_${name} SYSTEM PUBLIC ${generated})
+  add_dependencies(sok_${name} sok_generated)
   set_target_properties(sok_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
@@ -21,7 +23,13 @@ add_custom_command(
   COMMAND ${PROTOC} --cpp_out=${generated} pod_summary.proto
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/kube
   DEPENDS kube/pod_summary.proto)
-add_custom_target(sok_generated DEPENDS ${generated}/connect.pb.cc ${generated}/pod_summary.pb.cc)
+set(protocol ${CMAKE_CURRENT_SOURCE_DIR}/protocol)
+add_custom_command(
+  OUTPUT ${generated}/protocol/protocol.h
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${generated}/protocol/protocol.h -P ${protocol}/generate.cmake
+  DEPENDS ${protocol}/protocol.txt ${protocol}/generate.cmake)
+add_custom_target(sok_generated DEPENDS ${generated}/connect.pb.cc ${generated}/pod_summary.pb.cc
+                  ${generated}/protocol/protocol.h)
 add_library(sok_wire STATIC ${generated}/connect.pb.cc ${generated}/pod_summary.pb.cc)
 add_dependencies(sok_wire sok_generated)
 target_include_directories(sok_wire SYSTEM PUBLIC ${generated})
@@ -47,8 +55,6 @@ add_layer(operations sok_admin sok_image)
 add_layer(output sok_operations)
 add_layer(bridge sok_output)
 add_layer(cli sok_bridge CLI11::CLI11 ${EDIT_LIBRARY})
-add_dependencies(sok_environment sok_generated)
-target_include_directories(sok_environment SYSTEM PRIVATE ${generated})
 target_compile_definitions(sok_base PRIVATE SOK_VERSION="${PROJECT_VERSION}")
 
 # The files in each layer's assets/ become LAYER_assets.inc.

@@ -87,9 +87,9 @@ Finding explain_stop(const Json& pod, const Strings& log, const Subject& subject
   const Json& end = at(spark_container_status(pod), "state/terminated");
   const std::string reason = stop_reason(pod);
   const std::string message = text_at(pod, "status/message");
-  if (reason == "idle")
+  if (reason == protocol::last_word::kIdle)
     return {"stopped_idle", subject, "no client used it for the length of its idle timeout"};
-  if (reason == "unresponsive") return explain_silence(log, subject);
+  if (reason == protocol::last_word::kUnresponsive) return explain_silence(log, subject);
   if (reason == "DeadlineExceeded") return {"deadline_exceeded", subject, message};
   if (reason == "Evicted") return {"evicted", subject, message};
   if (!disruption(pod).empty()) return {"evicted", subject, disruption(pod)};
@@ -246,7 +246,7 @@ Findings diagnose(const Evidence& evidence) {
     all = is_running(driver) ? diagnose_executors(evidence) : explain_pending(evidence, driver, subject);
     add_storage_findings(evidence, all);
     if (misses_heartbeats(evidence)) all.push_back(explain_silence(evidence.driver_log, subject));
-    if (has_log_of_start(evidence) && !evidence.driver_logged("spark-on-k8s: the extension is loaded")) {
+    if (has_log_of_start(evidence) && !evidence.driver_logged(protocol::sign::kLoaded)) {
       if (auto missing = explain_missing_extension(driver)) all.push_back(std::move(*missing));
     }
   }

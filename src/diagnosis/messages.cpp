@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnosis/evidence.h"
+#include "protocol/protocol.h"
 
 namespace sok::diagnosis {
 namespace {
@@ -72,8 +73,8 @@ const Rules kPullRules = {
 const Rules kExitRules = {
     {"server_jar_missing", {{"spark-on-k8s: the image has no file"}}},
     {"extension_missing", {{"A secret key must be specified"}}},
-    {"disk_not_writable", {{"stopping: the disk cannot be written"}}},
-    {"disk_in_use", {{"stopping: another server is using the disk"}}},
+    {"disk_not_writable", {{protocol::sign::kLog, protocol::sign::kDiskNotWritable}}},
+    {"disk_in_use", {{protocol::sign::kLog, protocol::sign::kDiskInUse}}},
     {"package_unresolved", {{"unresolved dependency"}, {"download failed: "}}},
     {"connect_missing",
      {{"Failed to load class", "SparkConnectServer"},
@@ -86,7 +87,7 @@ const Rules kExitRules = {
       {"getGpusResources", "exited with code"},
       {"discover-gpus", "exited with code"},
       {"Resource: gpu", "less than"}}},
-    {"executor_crashed", {{"Max number of executor failures"}, {"stopping: no executor could start"}}},
+    {"executor_crashed", {{"Max number of executor failures"}, {protocol::sign::kLog, protocol::sign::kNoExecutor}}},
     {"heap_exhausted", {{"OutOfMemoryError: Java heap"}, {"OutOfMemoryError: GC overhead"}}},
 };
 
@@ -204,7 +205,7 @@ Finding explain_exit(const Strings& log, const std::string& ending, const Subjec
 
 Finding explain_silence(const Strings& log, const Subject& subject) {
   const auto line = std::find_if(log.rbegin(), log.rend(), [](const std::string& text) {
-    return contains(text, "spark-on-k8s: the heap is full") ||
+    return (text.starts_with(protocol::sign::kLog) && contains(text, protocol::sign::kHeapFull)) ||
            (text.starts_with("Exception") && contains(text, "OutOfMemoryError"));
   });
   if (line != log.rend()) return {"heap_exhausted", subject, *line};

@@ -60,7 +60,7 @@ std::string stop_reason(const Json& pod) {
   if (!has_stopped(pod)) return "";
   // The extension and the liveness probe leave one of these words.
   std::string last_word(trim(text_at(spark_container_status(pod), "state/terminated/message")));
-  if (last_word == "idle" || last_word == "unresponsive") return last_word;
+  if (last_word == protocol::last_word::kIdle || last_word == protocol::last_word::kUnresponsive) return last_word;
   if (std::string reason = text_at(pod, "status/reason"); !reason.empty()) return reason;
   const Json& end = at(spark_container_status(pod), "state/terminated");
   if (end.is_null()) return text_at(pod, "status/phase");
@@ -72,7 +72,7 @@ std::optional<Ending> ending_of(const Json& driver) {
   if (driver.is_null() || kube::is_deleting(driver)) return Ending{Ending::deleted, ""};
   if (!has_stopped(driver)) return std::nullopt;
   const std::string reason = stop_reason(driver);
-  return Ending{reason == "idle" ? Ending::idle : Ending::failed, reason};
+  return Ending{reason == protocol::last_word::kIdle ? Ending::idle : Ending::failed, reason};
 }
 
 std::string disk_claim_of(const Json& driver) {

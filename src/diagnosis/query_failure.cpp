@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "protocol/protocol.h"
 
 namespace sok::diagnosis {
 namespace {
@@ -23,9 +24,9 @@ const std::vector<std::pair<Strings, const char*>> kQueryCauses = {
     {{"data source: iceberg"}, "Start the server with {connector iceberg}."},
     {{"No suitable driver", "ClassNotFoundException) org.postgresql"},
      "Start the server with its JDBC driver: {connector postgres} for PostgreSQL, else {jar} or {package}."},
-    {{"that one write may bring to the notebook"},
+    {{protocol::sign::kResultTooLarge},
      "Write it to a disk or an object store, or raise {max-transfer}."},
-    {{"This server has no disk."}, "Start the server with {disk 20g}."},
+    {{protocol::sign::kNoDisk}, "Start the server with {disk 20g}."},
     {{"is bigger than spark.driver.maxResultSize", "is larger than maxResultSize"},
      "One result may take a quarter of the driver's heap. Fetch fewer rows, or raise {driver-memory}."},
     {{"Not enough memory to build and broadcast"},

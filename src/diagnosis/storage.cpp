@@ -2,9 +2,14 @@
 
 #include "diagnosis/pod_state.h"
 #include "kube/api.h"
+#include "protocol/protocol.h"
 
 namespace sok::diagnosis {
 namespace {
+
+bool is_extensions(const std::string& line, const char* sign) {
+  return line.starts_with(fmt::format("{} {}", protocol::sign::kLog, sign));
+}
 
 // Events stay for an hour, so they count only while the driver has no node.
 std::optional<Finding> explain_claim(const Evidence& evidence, const std::string& claim) {
@@ -45,13 +50,13 @@ void add_storage_findings(const Evidence& evidence, Findings& findings) {
     blame_the_disk(evidence, claim, findings);
   const Subject subject{"driver", kube::name_of(evidence.driver)};
   for (const std::string& line : evidence.driver_log) {
-    if (line.starts_with("spark-on-k8s: the disk is full") || contains(line, "The server's disk is full"))
+    if (is_extensions(line, protocol::sign::kDiskFull) || contains(line, protocol::sign::kDiskFullError))
       findings.emplace_back("disk_full", subject, line);
-    if (line.starts_with("spark-on-k8s: the catalog is not kept"))
+    if (is_extensions(line, protocol::sign::kCatalogNotKept))
       findings.emplace_back("catalog_not_kept", subject, line);
   }
-  if (evidence.driver_logged("waiting for the client to send its jars") &&
-      !evidence.driver_logged("the jars have arrived") &&
+  if (evidence.driver_logged(protocol::sign::kJarsAwaited) &&
+      !evidence.driver_logged(protocol::sign::kJarsArrived) &&
       age_seconds(evidence.driver, evidence.now).value_or(0) > 60)
     findings.emplace_back("jars_awaited", subject, evidence.driver_log.back());
 }

@@ -2,6 +2,7 @@
 
 #include "operations/jars.h"
 #include "spark/probe.h"
+#include "protocol/protocol.h"
 
 namespace sok::operations {
 namespace {
@@ -113,7 +114,7 @@ diagnosis::Ending hold(Call& call, const Connection& connection) {
 
 void report_death(const Connection& connection, const std::string& holder) {
   spark::Target target = connection.link->target();
-  target.headers["spark-on-k8s-holder-gone"] = holder;
+  target.headers[protocol::header::kHolderGone] = holder;
   try {
     spark::Session(target).spark_version(Context().within(10s));
   } catch (const Error&) {

@@ -121,7 +121,7 @@ std::int64_t parse_transfer_limit(const std::string& text) {
 
 storage::Access storage_access(Call& call, const Connection& connection) {
   const std::string secret =
-      spark::Session(connection.link->target()).setting(plan::kStorageSecretSetting, call.timed(60s));
+      spark::Session(connection.link->target()).setting(protocol::setting::kStorageSecret, call.timed(60s));
   if (secret.empty()) {
     fail(ErrorCode::operation,
          "this server is from an earlier release or lacks the extension, so it cannot do this; {} starts one "

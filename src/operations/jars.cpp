@@ -8,7 +8,7 @@ namespace {
 // Until the driver runs, and once it has the jars, the connection is closed without a word.
 void send_jars(const HostPort& driver_port, const Strings& jars, const Context& context) {
   storage::outlast_outages({driver_port}, context, [&] {
-    storage::Connection connection(driver_port, "jars", context);
+    storage::Connection connection(driver_port, protocol::greeting::kJars, context);
     connection.number(1);
     for (const std::string& jar : jars) {
       const auto file = storage::LocalEntry::at(jar);

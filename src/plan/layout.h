@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/protocol.h"
+
 // The names, ports and paths that every server has. Other tools and older servers rely on them.
 namespace sok::plan {
 
@@ -15,25 +17,22 @@ constexpr int extension_port(std::int64_t connect_port) { return connect_port ==
 
 inline constexpr const char* kDriverContainer = "spark-kubernetes-driver";
 inline constexpr const char* kExecutorContainer = "spark-kubernetes-executor";
-inline constexpr const char* kScratchFolder = "/var/spark-on-k8s";
+inline constexpr const char* kScratchFolder = protocol::path::kScratch;
 inline constexpr const char* kDiskFolder = "/var/spark-on-k8s-disk";
-inline constexpr const char* kFilesFolder = "/etc/spark-on-k8s";
+inline constexpr const char* kFilesFolder = protocol::path::kFiles;
 inline constexpr const char* kExecutorTemplateFile = "/etc/spark-on-k8s/executor.json";
 inline constexpr const char* kGpuScriptFile = "/etc/spark-on-k8s/discover-gpus.sh";
 
 inline constexpr const char* kAppIdLabel = "spark-app-id";
 inline constexpr const char* kAppNameLabel = "spark-app-name";
 inline constexpr const char* kServerLabel = "spark-on-k8s.io/connect-server";
-inline constexpr const char* kHeadStartLabel = "spark-on-k8s.io/head-start";
+inline constexpr const char* kHeadStartLabel = protocol::label::kHeadStart;
 inline constexpr const char* kHistoryLabel = "spark-on-k8s.io/history";
 inline constexpr const char* kAccessAnnotation = "spark-on-k8s.io/access";
 inline constexpr const char* kExecutorsAnnotation = "spark-on-k8s.io/executors";
 inline constexpr const char* kMostExecutorsAnnotation = "spark-on-k8s.io/max-executors";
 inline constexpr const char* kExtensionAnnotation = "spark-on-k8s.io/extension";  // required or optional
 inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.json";
-// The extension sets this Spark setting to its version once it is at work.
-inline constexpr const char* kExtensionSetting = "spark.sparkOnK8s.extension";
-inline constexpr const char* kStorageSecretSetting = "spark.sparkOnK8s.storageSecret";
 inline constexpr const char* kExtensionVariable = "SPARK_ON_K8S_EXTENSION";
 
 bool is_server_name(std::string_view name);

@@ -98,10 +98,10 @@ Json reach_repository(const ServerConfig& config, Json& driver) {
   for (const auto& [key, value] : packages)
     options.push_back(fmt::format("--conf {}={}", key, replace_all(value, " ", "")));
   add_variable(driver, "SPARK_ON_K8S_FETCH", join(options, " "));
-  if (!config.maven_proxy.empty()) add_variable(driver, "SPARK_ON_K8S_MAVEN_PROXY", config.maven_proxy);
+  if (!config.maven_proxy.empty()) add_variable(driver, protocol::variable::kMavenProxy, config.maven_proxy);
   if (!config.maven_secret.empty()) {
-    add_secret_variable(driver, "SPARK_ON_K8S_MAVEN_USER", config.maven_secret + ":username");
-    add_secret_variable(driver, "SPARK_ON_K8S_MAVEN_PASSWORD", config.maven_secret + ":password");
+    add_secret_variable(driver, protocol::variable::kMavenUser, config.maven_secret + ":username");
+    add_secret_variable(driver, protocol::variable::kMavenPassword, config.maven_secret + ":password");
   }
   if (!config.maven_ca.empty()) {
     const std::string authority = read_text(config.maven_ca, "the Maven repository's CA");
@@ -119,11 +119,11 @@ Json add_disk_and_jars(const ServerConfig& config, Json& driver) {
     const std::string claim =
         config.disk_claim.empty() ? config.app_name + "-disk-preview" : config.disk_claim;
     add_mount(driver, "spark-on-k8s-disk", kDiskFolder, "persistentVolumeClaim", {{"claimName", claim}});
-    add_variable(driver, "SPARK_ON_K8S_DISK", kDiskFolder);
+    add_variable(driver, protocol::variable::kDisk, kDiskFolder);
     if (std::ranges::none_of(config.spark_conf, [](const auto& entry) {
           return entry.first == "spark.eventLog.dir" || entry.first == "spark.eventLog.enabled";
         }))
-      add_variable(driver, "SPARK_ON_K8S_HISTORY", fmt::format("{}/history", kDiskFolder));
+      add_variable(driver, protocol::variable::kHistory, fmt::format("{}/history", kDiskFolder));
     // A new volume belongs to root. But the group is the whole pod's, and others' files must not change
     // theirs.
     const auto is_writable = [](const std::string& volume) {
@@ -158,15 +158,15 @@ void add_guard_and_catalog(const ServerConfig& config, Json& driver, const Json&
           key);
   }
   if (config.allow_local_writes) {
-    add_variable(driver, "SPARK_ON_K8S_ALLOW_LOCAL_WRITES", "1");
+    add_variable(driver, protocol::variable::kAllowLocalWrites, "1");
   } else {
     const Strings shared = shared_paths(driver, executor);
-    if (!shared.empty()) add_variable(driver, "SPARK_ON_K8S_SHARED_PATHS", join(shared, ":"));
+    if (!shared.empty()) add_variable(driver, protocol::variable::kSharedPaths, join(shared, ":"));
     require_shared(OptionName{"warehouse"}, config.warehouse, shared);
     require_shared(phrase("{conf} spark.checkpoint.dir"), config.conf("spark.checkpoint.dir"), shared);
   }
   if (const std::string folder = catalog_folder(config); !folder.empty())
-    add_variable(driver, "SPARK_ON_K8S_CATALOG", folder);
+    add_variable(driver, protocol::variable::kCatalog, folder);
 }
 
 }  // namespace sok::plan

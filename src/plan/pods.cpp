@@ -52,7 +52,7 @@ Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* 
   if (!config.annotations.empty()) pod["metadata"]["annotations"] = config.annotations;
   if (!role.tolerations.empty()) pod["spec"]["tolerations"] = role.tolerations;
   for (const auto& [name, value] : config.env) add_variable(pod, name, value);
-  add_variable(pod, "SPARK_ON_K8S_DRIVER_PORT", std::to_string(extension_port(config.port)));
+  add_variable(pod, protocol::variable::kDriverPort, std::to_string(extension_port(config.port)));
   if (!config.s3_secret.empty()) {
     for (const std::string key : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"})
       add_secret_variable(pod, key, config.s3_secret + ":" + key, key == "AWS_SESSION_TOKEN");
@@ -113,9 +113,9 @@ void add_driver_variables(const ServerConfig& config, Json& pod) {
   add_variable(pod, kExtensionVariable, driver::extension_jar_base64());
   if (!config.server_jar.empty())
     add_variable(pod, "SPARK_ON_K8S_SERVER_JAR", replace_all(config.server_jar, "local://", ""));
-  if (config.image_python) add_variable(pod, "SPARK_ON_K8S_IMAGE_PYTHON", "1");
+  if (config.image_python) add_variable(pod, protocol::variable::kImagePython, "1");
   if (config.idle_timeout)
-    add_variable(pod, "SPARK_ON_K8S_IDLE_SECONDS", std::to_string(*config.idle_timeout));
+    add_variable(pod, protocol::variable::kIdleSeconds, std::to_string(*config.idle_timeout));
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ StringMap default_settings(const ServerConfig& config) {
     conf["spark.sql.warehouse.dir"] = config.warehouse_location();
   } else if (!config.has_own_metastore()) {
     // Nothing can be created there. The default is a folder in each pod, which loses rows silently.
-    conf["spark.sql.warehouse.dir"] = "/proc/set-spark.sql.warehouse.dir";
+    conf["spark.sql.warehouse.dir"] = protocol::path::kNoWarehouse;
   }
   return conf;
 }

@@ -26,9 +26,9 @@ Runtime Probe::attempt(const Context& context) {
   }
   answered_ = true;
   on_news_();
-  const std::string extension = session.setting(plan::kExtensionSetting, context);
+  const std::string extension = session.setting(protocol::setting::kExtension, context);
   Runtime runtime{session.spark_version(context), std::nullopt, !extension.empty(),
-                  contains(extension, "python")};
+                  contains(extension, protocol::capability::kPython)};
   if (proof_ == Proof::query) runtime.python = spark::prove_executor_and_read_python(session, context);
   return runtime;
 }

@@ -13,8 +13,6 @@
 namespace sok::storage {
 namespace {
 
-constexpr const char* kProtocolVersion = "1";
-constexpr std::int64_t kLongestText = 1 << 16;
 // As long as PySpark keeps trying.
 constexpr Millis kOutageLimit = 10min;
 // A tunnel gives up on a silent link sooner than this, so a try that lasts longer has reached the server.
@@ -101,7 +99,7 @@ std::int64_t Connection::number(int bytes) {
 
 std::string Connection::text() {
   const std::int64_t length = number(4);
-  if (length > kLongestText)
+  if (length > protocol::limit::kLongestText)
     fail(ErrorCode::operation, "the server's storage sent a text of {} bytes", length);
   return std::string(bytes(length));
 }
@@ -141,7 +139,7 @@ void outlast_outages(const Access& access, const Context& context, const std::fu
 void with_connection(const Access& access, const Context& context,
                      const std::function<void(Connection&, const Facts&)>& work) {
   outlast_outages(access, context, [&] {
-    Connection connection(access.address, fmt::format("{} {}", kProtocolVersion, access.secret), context);
+    Connection connection(access.address, fmt::format("{} {}", protocol::greeting::kStorage, access.secret), context);
     Facts facts{connection.number(1) != 0, connection.number(1) != 0, split(connection.text(), ':')};
     std::erase(facts.shared_paths, "");
     work(connection, facts);

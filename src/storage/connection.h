@@ -8,12 +8,13 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "protocol/protocol.h"
 
-// The client of the server's own storage. It knows neither Kubernetes nor Spark. The extension's Wire class
-// describes the protocol.
+// The client of the server's own storage. It knows neither Kubernetes nor Spark. protocol/protocol.txt
+// describes what they say.
 namespace sok::storage {
 
-inline constexpr std::size_t kChunkBytes = 256 << 10;
+inline constexpr std::size_t kChunkBytes = protocol::limit::kChunkBytes;
 
 struct Access {
   HostPort address;
@@ -36,20 +37,8 @@ class Broken : public Error {
       : Error(ErrorCode::operation, "the connection to the server's storage " + why) {}
 };
 
-enum class Request : std::uint8_t {
-  stat,
-  list,
-  read,
-  write,
-  make_folders,
-  rename,
-  remove,
-  link,
-  describe_python,
-  offer_python,
-  scale
-};
-enum class Status : std::uint8_t { ok, not_found, exists, failed };
+using protocol::Request;
+using protocol::Status;
 
 struct Entry {
   std::string name;  // below what was asked for, which itself has the empty name

@@ -12,7 +12,6 @@ namespace {
 
 // Few enough that their answers fit in the sockets' buffers while we are still sending.
 constexpr std::size_t kRequestsUnderWay = 256;
-constexpr int kContinueWriting = 2;
 constexpr auto kChunk = static_cast<std::int64_t>(kChunkBytes);
 
 // The server is not trusted to keep within the target folder.
@@ -127,7 +126,7 @@ void Transfer::upload(const std::vector<Upload>& uploads) const {
   const Step send = [&](Connection& connection, std::size_t i) {
     const auto& [from, to] = uploads[i];
     if (from.is_folder) return static_cast<void>(connection.ask(Request::make_folders, to));
-    connection.ask(Request::write, to).put_number(kContinueWriting, 1).put_number(arrived[i], 8);
+    connection.ask(Request::write, to).put_number(static_cast<int>(protocol::WriteMode::resume), 1).put_number(arrived[i], 8);
     connection.put_number(from.modified_nanos / 1'000'000, 8);
     read_chunks(from, arrived[i], [&](std::string_view chunk) {
       connection.put_text(chunk);

@@ -1,0 +1,86 @@
+"""What the client and the extension agree on, generated from src/protocol/protocol.txt."""
+
+
+class Greeting:
+    STORAGE = "1"
+    EXECUTOR = "executor"
+    JARS = "jars"
+
+
+class Setting:
+    EXTENSION = "spark.sparkOnK8s.extension"
+    WARNINGS = "spark.sparkOnK8s.warnings"
+    STORAGE_SECRET = "spark.sparkOnK8s.storageSecret"
+    PRESENCE = "spark.sparkOnK8s.presence"
+    PYTHON_PROGRAM = "spark.sql.execution.pyspark.python"
+    PYTHON_SERVES = "spark.sparkOnK8s.pythonServes"
+
+
+class Capability:
+    PYTHON = "python"
+    TAR_LAYERS = "tar-layers"
+
+
+class Header:
+    HOLDER = "spark-on-k8s-holder"
+    HOLDER_GONE = "spark-on-k8s-holder-gone"
+    COMMAND = "spark-on-k8s-command"
+    ZONE = "spark-on-k8s-zone"
+    USER = "spark-on-k8s-user"
+
+
+class Variable:
+    ALLOW_LOCAL_WRITES = "SPARK_ON_K8S_ALLOW_LOCAL_WRITES"
+    CATALOG = "SPARK_ON_K8S_CATALOG"
+    DISK = "SPARK_ON_K8S_DISK"
+    DRIVER_HOST = "SPARK_ON_K8S_DRIVER_HOST"
+    DRIVER_PORT = "SPARK_ON_K8S_DRIVER_PORT"
+    HISTORY = "SPARK_ON_K8S_HISTORY"
+    IDLE_SECONDS = "SPARK_ON_K8S_IDLE_SECONDS"
+    IMAGE_PYTHON = "SPARK_ON_K8S_IMAGE_PYTHON"
+    MACHINE = "SPARK_ON_K8S_MACHINE"
+    MAVEN_PASSWORD = "SPARK_ON_K8S_MAVEN_PASSWORD"
+    MAVEN_PROXY = "SPARK_ON_K8S_MAVEN_PROXY"
+    MAVEN_USER = "SPARK_ON_K8S_MAVEN_USER"
+    SHARED_PATHS = "SPARK_ON_K8S_SHARED_PATHS"
+
+
+class Label:
+    HEAD_START = "spark-on-k8s.io/head-start"
+
+
+class Path:
+    SCRATCH = "/var/spark-on-k8s"
+    FILES = "/etc/spark-on-k8s"
+    PYTHON_PROGRAMS = "/var/spark-on-k8s/python/"
+    NO_WAREHOUSE = "/proc/set-spark.sql.warehouse.dir"
+
+
+class Location:
+    DOWNLOADS = "scratch:/downloads/"
+    ENVIRONMENTS = "python:/environments/"
+    LAYERS = "python:/layers/"
+    DRAFTS = "python:/drafts/"
+
+
+class LastWord:
+    IDLE = "idle"
+    UNRESPONSIVE = "unresponsive"
+
+
+class Sign:
+    LOG = "spark-on-k8s:"
+    LOADED = "the extension is loaded"
+    CAPABILITY_MISSING = "this Spark lacks what the extension needs for"
+    CATALOG_NOT_KEPT = "the catalog is not kept"
+    DISK_FULL = "the disk is full"
+    DISK_FULL_ERROR = "The server's disk is full."
+    DISK_IN_USE = "another server is using the disk"
+    DISK_NOT_WRITABLE = "the disk cannot be written"
+    HEAP_FULL = "the heap is full"
+    JARS_ARRIVED = "the jars have arrived"
+    JARS_AWAITED = "waiting for the client to send its jars"
+    NO_DISK = "This server has no disk."
+    NO_EXECUTOR = "no executor could start"
+    OTHER_PROCESSOR = "before the server had an executor with the processor"
+    RESULT_TOO_LARGE = "that one write may bring to the notebook"
