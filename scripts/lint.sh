@@ -4,18 +4,23 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
 
-install_debian clang clang-format clang-tidy shellcheck libgtest-dev libgmock-dev librapidcheck-dev
+install_debian "${BUILD_PACKAGES[@]}" clang clang-format clang-tidy shellcheck libgtest-dev libgmock-dev librapidcheck-dev
 install_tools
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
-mapfile -t formatted < <(files '*.cpp' '*.h' '*.java' '*.proto')
+mapfile -t formatted < <(files '*.cpp' '*.h' '*.proto')
+mapfile -t java < <(files '*.java')
+mkdir -p build && cmake -DPURPOSES=format -DOUTPUT=build/format.classpath -P src/driver/jars.cmake
+java_format() { java -jar "$(<build/format.classpath)" "$@" "${java[@]}"; }
 mapfile -t scripts < <({ files '*.sh'; files | xargs grep -lIm1 '^#!.*sh$' | grep -vE '\.(md|py|cpp)$'; } | sort -u)
 
 if [[ ${1:-} == fix ]]; then
   clang-format -i "${formatted[@]}"
+  java_format --replace
   "$TOOLS/bin/ruff" format -q
   "$TOOLS/bin/ruff" check -q --fix
 fi
 clang-format --dry-run --Werror "${formatted[@]}"
+java_format --dry-run --set-exit-if-changed
 shellcheck --external-sources "${scripts[@]}"
 "$TOOLS/bin/ruff" format --check -q
 "$TOOLS/bin/ruff" check -q

@@ -13,6 +13,7 @@ configure build -DSOK_TESTS=ON
 build_product
 cmake --build build
 build/unit-tests --gtest_brief=1
+cmake --build build --target java-tests
 
 selection=(-m 'not slow')
 if [[ $level == quick ]]; then

@@ -82,5 +82,6 @@ class Sign:
     JARS_AWAITED = "waiting for the client to send its jars"
     NO_DISK = "This server has no disk."
     NO_EXECUTOR = "no executor could start"
+    NO_PLUGIN = "No handler found for extension"
     OTHER_PROCESSOR = "before the server had an executor with the processor"
     RESULT_TOO_LARGE = "that one write may bring to the notebook"

@@ -24,7 +24,7 @@ const std::vector<Permission>& user_permissions() {
       {"pods", {"list", "watch"}, "lists and live progress", false},
       {"pods/log", {"get"}, "logs and diagnosis", false},
       {"events", {"list"}, "diagnosis", false},
-      {"configmaps", {"create", "get"}, "executor tolerations", false},
+      {"configmaps", {"create", "get"}, "small driver pods, and executor tolerations", false},
       {"serviceaccounts", {"get"}, "doctor", false},
       {"resourcequotas", {"list"}, "doctor", false},
   };

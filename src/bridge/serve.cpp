@@ -64,7 +64,8 @@ void answer_and_hold(const Exchange& x, const operations::Connection& connection
             {"runtime", printable(connection.readiness.runtime.text())}});
   Channel::stop_blocking();
   try {
-    x.channel.send("ended", {{"message", printable(operations::hold(x.call, connection).text())}});
+    x.channel.send(
+        "ended", {{"message", printable(operations::hold(x.call, connection).text().in(x.channel.words()))}});
   } catch (const Interrupted&) {
     if (x.channel.caller_died()) operations::report_death(connection, x.request.text("holder"));
     throw;
@@ -143,7 +144,9 @@ void serve_probe(const Exchange& x) {
 }
 
 void serve_explain(const Exchange& x) {
-  x.answer({{"message", diagnosis::explain_query_failure(x.request.text("message")).in(x.channel.words())}});
+  x.answer({{"message",
+             diagnosis::explain_query_failure(x.request.text("message"), x.request.text("spark_version"))
+                 .in(x.channel.words())}});
 }
 
 void serve_read(const Exchange& x) {

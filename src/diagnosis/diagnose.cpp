@@ -91,7 +91,14 @@ Finding explain_stop(const Json& pod, const Strings& log, const Subject& subject
     return {"stopped_idle", subject, "no client used it for the length of its idle timeout"};
   if (reason == protocol::last_word::kUnresponsive) return explain_silence(log, subject);
   if (reason == "DeadlineExceeded") return {"deadline_exceeded", subject, message};
-  if (reason == "Evicted") return {"evicted", subject, message};
+  if (reason == "Evicted") {
+    Finding finding("evicted", subject, message);
+    if (ran_out_of_scratch(pod)) {
+      finding.summary = fmt::format("the {} was evicted, because it ran out of disk space", subject.role);
+      finding.next_step = phrase("Raise {}.", OptionName{subject.role + "-scratch"});
+    }
+    return finding;
+  }
   if (!disruption(pod).empty()) return {"evicted", subject, disruption(pod)};
   if (reason == "OOMKilled") {
     return {"oom_killed", subject,

@@ -57,9 +57,9 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "Check {disk}, {disk-class} or {disk-claim} against the evidence."}},
     {"disk_not_writable",
      {"Spark's user may not write to the disk",
-      "Give {driver-pod-patch} that sets spec.securityContext.fsGroup to 185. With a writable {volume} this "
-      "is not "
-      "automatic, since it can change the group of that volume's files too."}},
+      "A new disk needs a group, which would also change the files of any writable volume. So run {} and "
+      "start the server once without those volumes, after which the disk stays writable.",
+      Severity::error, Action{Action::down}}},
     {"disk_in_use",
      {"another server is using the disk",
       "Delete that server, which {} shows, or choose another {disk-claim}.", Severity::error,
@@ -179,6 +179,10 @@ const std::vector<std::pair<std::string_view, Cause>> kCauses = {
       "Use an image whose entrypoint is a bash script that keeps BASH_ENV and starts spark-submit, as that "
       "of "
       "apache/spark does. To do without both, give {allow-local-writes} and no {idle-timeout}."}},
+    {"capability_missing",
+     {"the image's Spark lacks something that this tool's extension needs to protect your data or your "
+      "answers",
+      "Upgrade spark-on-k8s, or choose an {image} of a Spark release that it was tested with."}},
     {"tunnel_cannot_reach_server",
      {"Spark listens, but port-forward cannot reach the pod's loopback, as under Kata or gVisor",
       "Run the driver under the default runtime: take runtimeClassName out of {driver-pod-patch}, or choose "

@@ -73,6 +73,7 @@ const Rules kPullRules = {
 const Rules kExitRules = {
     {"server_jar_missing", {{"spark-on-k8s: the image has no file"}}},
     {"extension_missing", {{"A secret key must be specified"}}},
+    {"capability_missing", {{"stopping: ", protocol::sign::kCapabilityMissing}}},
     {"disk_not_writable", {{protocol::sign::kLog, protocol::sign::kDiskNotWritable}}},
     {"disk_in_use", {{protocol::sign::kLog, protocol::sign::kDiskInUse}}},
     {"package_unresolved", {{"unresolved dependency"}, {"download failed: "}}},
@@ -87,7 +88,8 @@ const Rules kExitRules = {
       {"getGpusResources", "exited with code"},
       {"discover-gpus", "exited with code"},
       {"Resource: gpu", "less than"}}},
-    {"executor_crashed", {{"Max number of executor failures"}, {protocol::sign::kLog, protocol::sign::kNoExecutor}}},
+    {"executor_crashed",
+     {{"Max number of executor failures"}, {protocol::sign::kLog, protocol::sign::kNoExecutor}}},
     {"heap_exhausted", {{"OutOfMemoryError: Java heap"}, {"OutOfMemoryError: GC overhead"}}},
 };
 

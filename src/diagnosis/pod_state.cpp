@@ -36,6 +36,12 @@ std::string disruption(const Json& pod) {
   return text_at(condition, "reason") + ": " + text_at(condition, "message");
 }
 
+bool ran_out_of_scratch(const Json& pod) {
+  const std::string message = text_at(pod, "status/message");
+  return at(pod, "status/reason") == "Evicted" &&
+         (contains(message, "ephemeral") || contains(message, "EmptyDir"));
+}
+
 // The kubelet always gives a reason for "not ready". The node controller, which steps in, gives none.
 bool is_on_lost_node(const Json& pod) {
   const Json& ready = find_by(at(pod, "status/conditions"), "type", "Ready");
@@ -60,7 +66,8 @@ std::string stop_reason(const Json& pod) {
   if (!has_stopped(pod)) return "";
   // The extension and the liveness probe leave one of these words.
   std::string last_word(trim(text_at(spark_container_status(pod), "state/terminated/message")));
-  if (last_word == protocol::last_word::kIdle || last_word == protocol::last_word::kUnresponsive) return last_word;
+  if (last_word == protocol::last_word::kIdle || last_word == protocol::last_word::kUnresponsive)
+    return last_word;
   if (std::string reason = text_at(pod, "status/reason"); !reason.empty()) return reason;
   const Json& end = at(spark_container_status(pod), "state/terminated");
   if (end.is_null()) return text_at(pod, "status/phase");
@@ -68,6 +75,11 @@ std::string stop_reason(const Json& pod) {
 }
 
 std::optional<Ending> ending_of(const Json& driver) {
+  if (ran_out_of_scratch(driver)) {
+    return Ending{Ending::failed, "Evicted",
+                  phrase(", since the driver ran out of disk space for uploads, results and checkpoints; "
+                         "raise {driver-scratch}")};
+  }
   if (!disruption(driver).empty()) return Ending{Ending::failed, "Evicted"};
   if (driver.is_null() || kube::is_deleting(driver)) return Ending{Ending::deleted, ""};
   if (!has_stopped(driver)) return std::nullopt;
@@ -76,7 +88,7 @@ std::optional<Ending> ending_of(const Json& driver) {
 }
 
 std::string disk_claim_of(const Json& driver) {
-  return text_at(find_by(at(driver, "spec/volumes"), "name", "spark-on-k8s-disk"),
+  return text_at(find_by(at(driver, "spec/volumes"), "name", plan::kDiskVolume),
                  "persistentVolumeClaim/claimName");
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/message.h"
 
 // What a Spark pod's status says, in the product's words.
 namespace sok::diagnosis {
@@ -18,6 +19,8 @@ bool is_running(const Json& pod);
 bool has_stopped(const Json& pod);
 // Why the cluster is removing the pod, as in a drain or a preemption; empty if it is not.
 std::string disruption(const Json& pod);
+// Whether its node evicted it for the disk space that it used.
+bool ran_out_of_scratch(const Json& pod);
 // The rest of such a pod's status is only the last that its node reported.
 bool is_on_lost_node(const Json& pod);
 
@@ -32,9 +35,12 @@ std::string stop_reason(const Json& pod);
 struct Ending {
   enum Kind { deleted, idle, failed } kind;
   std::string reason;
+  Message remedy{};
 
   // Such as "was deleted" or "stopped: idle".
-  [[nodiscard]] std::string text() const { return kind == deleted ? "was deleted" : "stopped: " + reason; }
+  [[nodiscard]] Message text() const {
+    return kind == deleted ? "was deleted" : "stopped: " + Message(reason) + remedy;
+  }
 };
 // For a driver that is ending, has ended or is gone (null).
 std::optional<Ending> ending_of(const Json& driver);

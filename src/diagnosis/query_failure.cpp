@@ -1,32 +1,60 @@
 #include "diagnosis/query_failure.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "base/text.h"
+#include "plan/connectors.h"
 #include "protocol/protocol.h"
 
 namespace sok::diagnosis {
 namespace {
 
-// The first one with any of its signs in the message counts.
-const std::vector<std::pair<Strings, const char*>> kQueryCauses = {
-    {{"S3AFileSystem not found", "No FileSystem for scheme \"s3"}, "Start the server with {connector s3}."},
-    {{"GoogleHadoopFileSystem not found", "No FileSystem for scheme \"gs\""},
-     "Start the server with {connector gcs}."},
-    {{"AzureBlobFileSystem not found", "NativeAzureFileSystem", "No FileSystem for scheme \"abfs"},
-     "Start the server with {connector azure}."},
-    {{"data source: delta"}, "Start the server with {connector delta}."},
-    {{"No handler found for extension"},
-     "For `DeltaTable`, start the server with {connector delta} on Spark 4.1."},
+// Each is a list of signs, any of which in the message gives the second part. The first that does counts.
+using Causes = std::vector<std::pair<Strings, const char*>>;
+
+const Causes kMissingConnectors = {
+    {{"S3AFileSystem not found", "No FileSystem for scheme \"s3"}, "s3"},
+    {{"GoogleHadoopFileSystem not found", "No FileSystem for scheme \"gs\""}, "gcs"},
+    {{"AzureBlobFileSystem not found", "NativeAzureFileSystem", "No FileSystem for scheme \"abfs"}, "azure"},
+    {{"data source: delta"}, "delta"},
+    {{"type.googleapis.com/delta.connect."}, plan::kDeltaTable},
+    {{"data source: iceberg"}, "iceberg"}};
+
+// Parts of Spark that its images leave out.
+const Causes kMissingModules = {{{"data source: kafka"}, "spark-sql-kafka-0-10"},
+                                {{"data source: avro", "AVRO_NOT_LOADED"}, "spark-avro"},
+                                {{"PROTOBUF_NOT_LOADED"}, "spark-protobuf"}};
+
+const Causes kQueryCauses = {
+    {{"type.googleapis.com/org.graphframes."},
+     "GraphFrames needs its plug-in on the server. Start that again with {replace}, {package "
+     "io.graphframes:graphframes-connect-spark4_2.13:VERSION} in the version of your graphframes-py, and "
+     "{conf "
+     "spark.connect.extensions.relation.classes=org.apache.spark.sql.graphframes.GraphFramesConnect}."},
+    {{protocol::sign::kNoPlugin},
+     "That library needs its plug-in on the server. Start that again with {replace}, the library's {package} "
+     "or {jar}, and {conf spark.connect.extensions.relation.classes=CLASS}, or command.classes for a "
+     "command."},
+    {{"Sent message larger than max", "gRPC message exceeds maximum size", "PLAN_SIZE_LARGER_THAN_MAX"},
+     "A request may hold 128 MiB, and a UDF takes along every object that it refers to. Save a large one to "
+     "a "
+     "file, send that with spark.addArtifact(FILE, file=True), and have the UDF open "
+     "pyspark.SparkFiles.get(NAME)."},
+    {{"barrier stage that requires more slots"},
+     "All tasks of a barrier stage run at once. Repartition to no more parts than the executors have cores, "
+     "or "
+     "raise {executors}."},
+    {{"Barrier execution mode does not support dynamic"},
+     "Start the server again with a fixed number of {executors}, and {replace}."},
     {{"[PATH_NOT_FOUND] Path does not exist: file:"},
      "A session from the SDK looks on your machine first, and then in the server's image. For other clients, "
      "`spark-on-k8s connect cp` uploads files."},
-    {{"data source: iceberg"}, "Start the server with {connector iceberg}."},
     {{"No suitable driver", "ClassNotFoundException) org.postgresql"},
-     "Start the server with its JDBC driver: {connector postgres} for PostgreSQL, else {jar} or {package}."},
-    {{protocol::sign::kResultTooLarge},
-     "Write it to a disk or an object store, or raise {max-transfer}."},
-    {{protocol::sign::kNoDisk}, "Start the server with {disk 20g}."},
+     "Start the server again with {replace} and its JDBC driver: {connector postgres} for PostgreSQL, else "
+     "{jar} or {package}."},
+    {{protocol::sign::kResultTooLarge}, "Write it to a disk or an object store, or raise {max-transfer}."},
+    {{protocol::sign::kNoDisk}, "Start the server again with {disk 20g} and {replace}."},
     {{"is bigger than spark.driver.maxResultSize", "is larger than maxResultSize"},
      "One result may take a quarter of the driver's heap. Fetch fewer rows, or raise {driver-memory}."},
     {{"Not enough memory to build and broadcast"},
@@ -45,10 +73,14 @@ const std::vector<std::pair<Strings, const char*>> kQueryCauses = {
      "If the Python worker ran out of memory, raise {executor-memory-overhead}."},
 };
 
-const char* advice_for(const std::string& message) {
-  for (const auto& [signs, advice] : kQueryCauses) {
-    if (std::ranges::any_of(signs, [&](const auto& sign) { return contains(message, sign); })) return advice;
+const char* first_cause(const Causes& causes, const std::string& message) {
+  for (const auto& [signs, cause] : causes) {
+    if (std::ranges::any_of(signs, [&](const auto& sign) { return contains(message, sign); })) return cause;
   }
+  return nullptr;
+}
+
+const char* advice_on_memory(const std::string& message) {
   const bool in_task = contains(message, "Lost task");
   if (in_task && (contains(message, "OutOfMemoryException") || contains(message, "direct buffer memory")))
     return "An executor ran out of memory for Arrow. Raise {executor-memory}, or repartition into smaller "
@@ -56,6 +88,18 @@ const char* advice_for(const std::string& message) {
   if (!contains(message, "OutOfMemoryError") && !contains(message, "Java heap space")) return nullptr;
   return in_task ? "An executor ran out of heap. Raise {executor-memory}, or repartition into smaller parts."
                  : "The driver ran out of heap. Raise {driver-memory}.";
+}
+
+Message advice_for(const std::string& message, const std::string& spark_version) {
+  if (const char* connector = first_cause(kMissingConnectors, message))
+    return plan::how_to_add_connector(connector, spark_version);
+  if (const char* module = first_cause(kMissingModules, message)) {
+    return phrase("Start the server again with {} and {replace}.",
+                  OptionName{"package", fmt::format("org.apache.spark:{}_2.13:{}", module, spark_version)});
+  }
+  const char* advice = first_cause(kQueryCauses, message);
+  if (advice == nullptr) advice = advice_on_memory(message);
+  return advice == nullptr ? Message() : Message::from_pattern(advice);
 }
 
 // A key that begins another comes after it.
@@ -74,10 +118,10 @@ Message with_options_for_keys(std::string_view text) {
 
 }  // namespace
 
-Message explain_query_failure(const std::string& spark_message) {
-  const char* advice = advice_for(spark_message);
-  if (advice == nullptr) return spark_message;
-  return phrase("{}\n{}", with_options_for_keys(trim(spark_message)), Message::from_pattern(advice));
+Message explain_query_failure(const std::string& spark_message, const std::string& spark_version) {
+  const Message advice = advice_for(spark_message, spark_version);
+  return advice.empty() ? spark_message
+                        : phrase("{}\n{}", with_options_for_keys(trim(spark_message)), advice);
 }
 
 }  // namespace sok::diagnosis

@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-// Files that travel in a pod's manifest, embedded at build time.
+// Files that a server's pods get, embedded at build time.
 namespace sok::driver {
 
-// The extension, gzipped, for the driver's SPARK_ON_K8S_EXTENSION variable.
+// The extension, gzipped.
 std::string_view extension_jar_base64();
 
 // Each runs before its role's JVM when BASH_ENV names it. The driver's unpacks that jar onto the classpath.

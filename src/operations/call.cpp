@@ -2,6 +2,7 @@
 
 #include "base/times.h"
 #include "kube/names.h"
+#include "plan/user_defaults.h"
 
 namespace sok::operations {
 namespace {
@@ -19,8 +20,15 @@ kube::Api& Cluster::api() {
   return *api_;
 }
 
+const std::string& Cluster::usual_namespace() {
+  if (usual_namespace_.empty())
+    usual_namespace_ = plan::read_user_defaults([&] { return context_name(); }).options.text("namespace");
+  if (usual_namespace_.empty()) usual_namespace_ = api().config().namespace_name;
+  return usual_namespace_;
+}
+
 std::string Call::choose_namespace(const std::string& given) {
-  const std::string name = given.empty() ? api().config().namespace_name : given;
+  const std::string name = given.empty() ? cluster.usual_namespace() : given;
   if (!kube::is_dns_label(name) && given.empty())
     fail_usage("the context's namespace \"{}\" is not a valid name", shorten(name, 100));
   if (!kube::is_dns_label(name)) {
@@ -32,15 +40,13 @@ std::string Call::choose_namespace(const std::string& given) {
   return subject.namespace_name = name;
 }
 
-server::NameStore Call::choose_name(const std::string& name, const std::string& given_namespace,
-                                    const std::string& usual_namespace) {
+server::NameStore Call::choose_name(const std::string& name, const std::string& given_namespace) {
   std::string space = choose_namespace(given_namespace);
   if (given_namespace.empty()) {
-    const server::NameStore here(api().config(), space, name);
+    const server::NameStore in_context(api().config(), api().config().namespace_name, name);
     subject.name = name;
-    if (!here.has_anything())
-      space = server::NameStore(api().config(), usual_namespace.empty() ? space : usual_namespace, name)
-                  .home_namespace();
+    space = in_context.has_anything() ? in_context.namespace_name()
+                                      : server::NameStore(api().config(), space, name).home_namespace();
   }
   server::NameStore store(api().config(), choose_namespace(space), name);
   subject.name = name;

@@ -24,13 +24,16 @@ class Cluster {
   [[nodiscard]] std::string context_name() const {
     return api_ ? api_->config().context_name : kube::chosen_context(selection_);
   }
-  // Empty until the kubeconfig has been read.
-  [[nodiscard]] std::string known_namespace() const { return api_ ? api_->config().namespace_name : ""; }
+  // That of the user's defaults, else the context's.
+  const std::string& usual_namespace();
+  // The same; empty until something has asked for it.
+  [[nodiscard]] const std::string& known_namespace() const { return usual_namespace_; }
 
  private:
   kube::Selection selection_;
   kube::Api::Trace trace_;
   std::unique_ptr<kube::Api> api_;
+  std::string usual_namespace_;
 };
 
 // A server that `up` began to create.
@@ -62,12 +65,11 @@ struct Call {
   Subject subject{};
 
   kube::Api& api() { return cluster.api(); }
-  // `given`, else the context's.
+  // `given`, else the usual one.
   std::string choose_namespace(const std::string& given);
   // The files of one of the user's names. With no namespace, it is looked for in all, and a new one goes in
-  // `usual_namespace` or the context's.
-  server::NameStore choose_name(const std::string& name, const std::string& given_namespace,
-                                const std::string& usual_namespace = "");
+  // the usual one.
+  server::NameStore choose_name(const std::string& name, const std::string& given_namespace);
   // Logs in, then starts the clock.
   Context begin(Millis usual_timeout);
   [[nodiscard]] Context timed(Millis usual_timeout) const;

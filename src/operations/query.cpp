@@ -1,6 +1,7 @@
 #include "operations/query.h"
 
 #include "diagnosis/query_failure.h"
+#include "operations/presence.h"
 
 namespace sok::operations {
 namespace {
@@ -28,16 +29,17 @@ std::vector<spark::Statement> read_script(const std::string& script) {
 SqlSession::SqlSession(Call& call, const ServerChoice& server, const Route& route)
     : call_(call),
       connection_(connect(call, {.server = server, .route = route, .proof = server::Proof::identity})),
-      session_(connection_.link->target(), spark::Patience{call.timeout.value_or(kOutageLimit), [this] {
-                                                             check_still_there(call_, connection_);
-                                                           }}) {}
+      target_(for_this_command(connection_.link->target())),
+      session_(target_, spark::Patience{call.timeout.value_or(kOutageLimit),
+                                        [this] { check_still_there(call_, connection_); }}),
+      presence_(report_presence(target_)) {}
 
 void SqlSession::run(const std::string& statement, std::optional<int> row_limit,
                      const spark::ResultHandlers& handlers) {
   try {
     spark::run_sql(session_, statement, row_limit, handlers, Context(call_.stop));
   } catch (spark::SparkError& error) {
-    error.reword(diagnosis::explain_query_failure(error.what()));
+    error.reword(diagnosis::explain_query_failure(error.what(), connection_.readiness.runtime.spark_version));
     throw;
   } catch (spark::Unreachable& lost) {
     lost.reword(phrase("{}\n{}", lost.message, describe(*lost.find<spark::Outcome>())));

@@ -27,7 +27,9 @@ class SqlSession {
 
   Call& call_;
   Connection connection_;
+  spark::Target target_;
   spark::Session session_;
+  std::jthread presence_;
 };
 
 }  // namespace sok::operations

@@ -37,12 +37,11 @@ NameAndOptions choose_name_to_use(Call& call, const UpRequest& request) {
   // Nameless jobs that run at once must not share a server which the first to end deletes.
   bool throwaway = request.disposable && !request.name && given.empty() && request.attach_app_id.empty();
   if (throwaway) {
-    const auto record = call.choose_name(name, space, defaults.text("namespace")).record();
+    const auto record = call.choose_name(name, space).record();
     throwaway = !record || record->stopped;
   }
-  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space,
-                           defaults.text("namespace")),
-          options, throwaway};
+  return {call.choose_name(throwaway ? name.substr(0, 13) + "-" + random_hex(8) : name, space), options,
+          throwaway};
 }
 
 // Another command may have changed the record meanwhile, so `change` gets it as it is now.

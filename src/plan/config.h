@@ -60,7 +60,9 @@ struct ServerConfig {
   std::optional<std::int64_t> disk;  // MiB
   std::string disk_class;
   std::string disk_claim;  // for `disk`, it is filled in once that claim exists
+  // These two are for the cluster to decide.
   bool set_disk_group = true;
+  bool extension_in_pod = false;
 
   Strings pip;
   Strings requirements;

@@ -4,12 +4,14 @@
 #include <regex>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace sok::plan {
 namespace {
 
 // An empty version means that no release fits.
 struct Releases {
+  std::string spark;  // the latest that was tested
   std::string hadoop;
   std::string hadoop_gcp;
   std::string delta;
@@ -17,10 +19,10 @@ struct Releases {
   bool delta_over_connect = false;  // that release comes with the plugin which `DeltaTable` talks to
 };
 
-const std::map<std::string, Releases> kBySpark = {{"4.0", {"3.4.1", "", "4.4.1", "1.12.0"}},
-                                                  {"4.1", {"3.4.2", "", "4.4.1", "1.12.0", true}},
-                                                  {"4.2", {"3.5.0", "3.5.0", "4.4.1", ""}},
-                                                  {"4.3", {"3.5.0", "3.5.0", "", ""}}};
+const std::map<std::string, Releases> kBySpark = {{"4.0", {"4.0.5", "3.4.1", "", "4.4.1", "1.12.0"}},
+                                                  {"4.1", {"4.1.4", "3.4.2", "", "4.4.1", "1.12.0", true}},
+                                                  {"4.2", {"4.2.1", "3.5.0", "3.5.0", "4.4.1", ""}},
+                                                  {"4.3", {"4.3.0", "3.5.0", "3.5.0", "", ""}}};
 constexpr const char* kPostgresDriver = "org.postgresql:postgresql:42.7.15";
 
 Strings own_packages(const ServerConfig& config) {
@@ -35,12 +37,54 @@ bool has_package(const ServerConfig& config, const std::string& package) {
                              [&](const auto& own) { return trim(own).starts_with(name); });
 }
 
+bool fits(const std::string& connector, const Releases& releases) {
+  if (connector == kDeltaTable) return releases.delta_over_connect;
+  if (connector == "delta") return !releases.delta.empty();
+  if (connector == "iceberg") return !releases.iceberg.empty();
+  return connector != "gcs" || !releases.hadoop_gcp.empty();
+}
+
+// The client's minor release must be the server's.
+Message use_another_spark(const std::string& connector) {
+  Strings fitting;
+  for (const auto& [spark, releases] : kBySpark) {
+    if (fits(connector, releases)) fitting.push_back(spark);
+  }
+  return phrase(
+      "It fits Spark {0}. For {1}, run `pip install 'pyspark-client=={1}.*'` (or 'pyspark=={1}.*', if that "
+      "is what you have), restart Python, and give {2}",
+      join(fitting, ", "), fitting.back(),
+      OptionName{"image", official_image(kBySpark.at(fitting.back()).spark)});
+}
+
+// It would load, and then fail on the first query with a missing method.
+void check_built_for_spark_4(const std::string& package, const std::string& spark) {
+  static const std::regex kOlderScala(R"(_2\.1[012]\b)");
+  const Strings parts = split(package, ':');
+  const bool is_sparks = parts.size() == 3 && parts[0] == "org.apache.spark";
+  if (std::regex_search(package, kOlderScala) || (is_sparks && parts[2] < "4")) {
+    const std::string version = kBySpark.contains(spark) ? kBySpark.at(spark).spark : "VERSION";
+    fail_usage(
+        "{}: is built for {}, and Spark 4 needs a build for itself and Scala 2.13{}", package,
+        std::regex_search(package, kOlderScala) ? "an older Scala" : "an older Spark",
+        is_sparks
+            ? phrase("; use {}",
+                     OptionName{"package",
+                                fmt::format("{}:{}:{}", parts[0],
+                                            std::regex_replace(parts[1], kOlderScala, "_2.13"), version)})
+            : Message(", whose name has _2.13"));
+  }
+}
+
 class Connectors {
  public:
   explicit Connectors(const ServerConfig& config)
       : config_(config), spark_(spark_version_in_tag(config.image)) {}
 
   Additions collect() {
+    for (const std::string& package : own_packages(config_))
+      check_built_for_spark_4(std::string(trim(package)), spark_);
+    for (const Path jar : config_.jars) check_built_for_spark_4(jar.filename(), spark_);
     const auto asked = [&](const char* name) {
       return std::ranges::find(config_.connectors, name) != config_.connectors.end();
     };
@@ -61,16 +105,10 @@ class Connectors {
   [[nodiscard]] std::string version(const char* connector, std::string Releases::*field) const {
     if (const auto found = kBySpark.find(spark_); found != kBySpark.end() && !(found->second.*field).empty())
       return found->second.*field;
-    Strings fitting;
-    for (const auto& [spark, releases] : kBySpark) {
-      if (!(releases.*field).empty()) fitting.push_back(spark);
-    }
-    fail_usage(
-        "{connector} \"{}\": {}. Choose an {image} of Spark {}, or give the packages yourself with {package}",
-        connector,
-        spark_.empty() ? "the image's tag does not say which Spark it holds"
-                       : "no release that this tool knows fits Spark " + spark_,
-        join(fitting, ", "));
+    fail_usage("{connector} \"{}\": {}. {}. Or give the packages yourself with {package}", connector,
+               spark_.empty() ? "the image's tag does not say which Spark it holds"
+                              : "no release that this tool knows fits Spark " + spark_,
+               use_another_spark(connector));
   }
 
   void add_package(const std::string& package) {
@@ -147,6 +185,21 @@ std::string spark_version_in_tag(const std::string& image) {
   static const std::regex kTag(R"(:v?(4\.\d+)[^/]*$)");
   std::smatch match;
   return std::regex_search(image, match, kTag) ? match.str(1) : "";
+}
+
+std::string official_image(const std::string& spark_version) {
+  return fmt::format("apache/spark:{}-scala2.13-java21-python3-ubuntu", spark_version);
+}
+
+Message how_to_add_connector(const std::string& connector, const std::string& spark_version) {
+  const Message options =
+      phrase("{}{} and {replace}", OptionName{"connector", connector == kDeltaTable ? "delta" : connector},
+             connector == "iceberg" ? phrase(", a {disk 20g} if it has no {warehouse},") : Message());
+  const auto releases = kBySpark.find(minor_release(spark_version));
+  if (releases != kBySpark.end() ? fits(connector, releases->second) : connector == "postgres")
+    return phrase("Start the server again with {}.", options);
+  return phrase("That connector has no release for Spark {}. {}, {}.", minor_release(spark_version),
+                use_another_spark(connector), options);
 }
 
 Additions connector_additions(const ServerConfig& config) { return Connectors(config).collect(); }

@@ -26,4 +26,12 @@ Additions connector_additions(const ServerConfig& config);
 // Words for a Hadoop package of the user's own that does not have the version of Spark's Hadoop; else empty.
 Message hadoop_version_mismatch(const ServerConfig& config);
 
+std::string official_image(const std::string& spark_version);
+
+// Stands for the connector `delta` with its plug-in, which fewer releases have.
+inline constexpr const char* kDeltaTable = "DeltaTable";
+
+// All the steps for a user whose running server, of that Spark, lacks the connector.
+Message how_to_add_connector(const std::string& connector, const std::string& spark_version);
+
 }  // namespace sok::plan

@@ -18,6 +18,7 @@ constexpr int extension_port(std::int64_t connect_port) { return connect_port ==
 inline constexpr const char* kDriverContainer = "spark-kubernetes-driver";
 inline constexpr const char* kExecutorContainer = "spark-kubernetes-executor";
 inline constexpr const char* kScratchFolder = protocol::path::kScratch;
+inline constexpr const char* kDiskVolume = "spark-on-k8s-disk";
 inline constexpr const char* kDiskFolder = "/var/spark-on-k8s-disk";
 inline constexpr const char* kFilesFolder = protocol::path::kFiles;
 inline constexpr const char* kExecutorTemplateFile = "/etc/spark-on-k8s/executor.json";
@@ -32,8 +33,7 @@ inline constexpr const char* kAccessAnnotation = "spark-on-k8s.io/access";
 inline constexpr const char* kExecutorsAnnotation = "spark-on-k8s.io/executors";
 inline constexpr const char* kMostExecutorsAnnotation = "spark-on-k8s.io/max-executors";
 inline constexpr const char* kExtensionAnnotation = "spark-on-k8s.io/extension";  // required or optional
-inline constexpr const char* kTemplateAnnotation = "spark-on-k8s.io/executor.json";
-inline constexpr const char* kExtensionVariable = "SPARK_ON_K8S_EXTENSION";
+inline constexpr const char* kExtensionVariables = "SPARK_ON_K8S_EXTENSION_";     // and a number
 
 bool is_server_name(std::string_view name);
 bool is_app_id(std::string_view word);
@@ -45,6 +45,7 @@ std::string random_app_id(std::string_view name);
 
 inline std::string driver_pod_name(const std::string& app_id) { return app_id + "-driver"; }
 inline std::string connect_service_name(const std::string& app_id) { return app_id + "-connect"; }
+inline std::string extension_map_name(const std::string& app_id) { return app_id + "-extension"; }
 inline std::string template_map_name(const std::string& app_id) { return app_id + "-executor-template"; }
 
 }  // namespace sok::plan

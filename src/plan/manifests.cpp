@@ -1,9 +1,11 @@
 #include "plan/manifests.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/redact.h"
+#include "plan/extension.h"
 #include "plan/layout.h"
 #include "plan/options.h"
 #include "plan/pods.h"
@@ -30,18 +32,11 @@ Json service(const std::string& name, const ServerConfig& config, const std::str
   return result;
 }
 
-// Shortens what this tool ships in every pod. The executors' template is shown on its own.
+// Shortens the scripts that this tool ships in every executor's pod.
 void elide_bundled_files(Json& pod) {
-  if (pod["metadata"].contains("annotations")) {
-    for (const auto& entry : pod["metadata"]["annotations"].items()) {
-      if (entry.key() == kTemplateAnnotation) entry.value() = "<see executor_template>";
-      if (is_reserved_label(entry.key()) && entry.key().ends_with(".sh")) entry.value() = "<bundled script>";
-    }
-  }
-  if (Json& container = pod["spec"]["containers"][0]; container.contains("env")) {
-    for (Json& variable : container["env"]) {
-      if (member(variable, "name") == kExtensionVariable) variable["value"] = "<bundled jar>";
-    }
+  if (!pod["metadata"].contains("annotations")) return;
+  for (const auto& entry : pod["metadata"]["annotations"].items()) {
+    if (is_reserved_label(entry.key()) && entry.key().ends_with(".sh")) entry.value() = "<bundled script>";
   }
 }
 
@@ -49,6 +44,7 @@ Json redacted_resource(Json resource) {
   if (resource["kind"] == "Pod") elide_bundled_files(resource);
   if (resource["kind"] == "ConfigMap") {
     for (Json& content : resource["data"]) content = kRedacted;
+    if (resource.contains("binaryData")) resource["binaryData"].front() = "<bundled jar>";
   }
   return redact_fields(resource);
 }
@@ -70,10 +66,16 @@ Manifests build_manifests(const ServerConfig& config, const std::string& app_id)
   Manifests manifests;
   manifests.executor_template = executor_template(config, app_id);
   manifests.driver = driver_pod(config, app_id, manifests.executor_template);
-  if (dump(at(manifests.driver, "metadata/annotations")).size() > (256 << 10)) {
+  const StringMap files = driver_files(config, manifests.executor_template);
+  // Wherever the files travel, since that is not known until the cluster is asked.
+  if (dump(config.annotations).size() + dump(files).size() > (256 << 10)) {
     fail_usage(
         "{annotation}, {env} and {executor-pod-patch} together are over the 256 KiB that a pod's annotations "
         "hold");
+  }
+  if (!config.extension_in_pod) {
+    manifests.dependents.push_back(empty_extension_map(config, app_id));
+    manifests.dependents.back().update(extension_map_content(files));
   }
   if (uses_template_map(config)) {
     Json map = dependent("ConfigMap", template_map_name(app_id), config, app_id);
@@ -86,6 +88,10 @@ Manifests build_manifests(const ServerConfig& config, const std::string& app_id)
   manifests.dependents.push_back(
       service(connect_service_name(app_id), config, app_id, {{"grpc", config.port}}));
   return manifests;
+}
+
+Json empty_extension_map(const ServerConfig& config, const std::string& app_id) {
+  return dependent("ConfigMap", extension_map_name(app_id), config, app_id);
 }
 
 Json disk_claim(const ServerConfig& config, const std::string& name) {
@@ -159,6 +165,8 @@ Json preview(const ServerConfig& config, bool redacted) {
   Json resources = Json::array({shown(manifests.driver)});
   for (const Json& resource : manifests.dependents) resources.push_back(shown(resource));
   if (config.disk) resources.push_back(disk_claim(config, config.app_name + "-disk-preview"));
+  // Last, so that the other objects have the places that scripts know them by.
+  if (!config.extension_in_pod) std::rotate(resources.begin() + 1, resources.begin() + 2, resources.end());
 
   // These hold the names of Secrets and never a value, so they are not redacted.
   const Json all = effective_settings(config);

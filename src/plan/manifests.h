@@ -9,13 +9,17 @@ namespace sok::plan {
 
 struct Manifests {
   Json driver;
-  // In the order of creation, and still without their owner. The last two are the Services.
+  // In the order of creation, and still without their owner. The driver waits for its ConfigMaps, so the
+  // Services come last.
   std::vector<Json> dependents;
   Json executor_template;
 };
 
 // Pure: `plan` shows exactly what `create` sends.
 Manifests build_manifests(const ServerConfig& config, const std::string& app_id);
+
+// The extension's ConfigMap with nothing in it, for a dry run.
+Json empty_extension_map(const ServerConfig& config, const std::string& app_id);
 
 // The claim for `config.disk`.
 Json disk_claim(const ServerConfig& config, const std::string& name);

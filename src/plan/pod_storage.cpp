@@ -3,9 +3,9 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "driver/assets.h"
 #include "plan/layout.h"
 #include "plan/pod_parts.h"
+#include "plan/pod_paths.h"
 #include "plan/spark_conf.h"
 
 namespace sok::plan {
@@ -13,8 +13,6 @@ namespace {
 
 // That of the Spark images. Kubernetes makes it a group of the pod's user, whoever that is.
 constexpr int kDiskGroup = 185;
-// In MiB. The archive takes about 200.
-constexpr std::int64_t kSmallestDiskForClassArchive = 4096;
 
 // The source of each mount that other pods can see too, by its path.
 std::map<std::string, Json> network_mounts(const Json& pod) {
@@ -36,12 +34,6 @@ Strings shared_paths(const Json& driver, const Json& executor) {
     if (Json::diff(on_executors[path], source).empty()) shared.push_back(path);
   }
   return shared;
-}
-
-// Empty if the location is on another file system.
-std::string path_in_pod(const std::string& location) {
-  const std::string path = location.substr(location.starts_with("file:") ? 5 : 0);
-  return path.starts_with('/') ? path : "";
 }
 
 void require_shared(const Message& option, const std::string& location, const Strings& shared) {
@@ -118,26 +110,37 @@ Json add_disk_and_jars(const ServerConfig& config, Json& driver) {
   if (config.has_disk()) {
     const std::string claim =
         config.disk_claim.empty() ? config.app_name + "-disk-preview" : config.disk_claim;
-    add_mount(driver, "spark-on-k8s-disk", kDiskFolder, "persistentVolumeClaim", {{"claimName", claim}});
+    add_mount(driver, kDiskVolume, kDiskFolder, "persistentVolumeClaim", {{"claimName", claim}});
     add_variable(driver, protocol::variable::kDisk, kDiskFolder);
     if (std::ranges::none_of(config.spark_conf, [](const auto& entry) {
           return entry.first == "spark.eventLog.dir" || entry.first == "spark.eventLog.enabled";
         }))
       add_variable(driver, protocol::variable::kHistory, fmt::format("{}/history", kDiskFolder));
-    // A new volume belongs to root. But the group is the whole pod's, and others' files must not change
-    // theirs.
-    const auto is_writable = [](const std::string& volume) {
-      return !parse_volume(volume).value().read_only;
-    };
-    if (config.set_disk_group && std::ranges::none_of(config.volumes, is_writable))
-      driver["spec"]["securityContext"].merge_patch(
-          {{"fsGroup", kDiskGroup}, {"fsGroupChangePolicy", "OnRootMismatch"}});
   }
   expect_jars(config, driver);
-  Json files = reach_repository(config, driver);
-  if (config.disk >= kSmallestDiskForClassArchive)
-    files.push_back(annotation_file(driver, "class-archive.sh", driver::class_archive_script()));
-  return files;
+  return reach_repository(config, driver);
+}
+
+bool disk_group_harms_no_volume(const Json& driver) {
+  const Json& volumes = at(driver, "spec/volumes");
+  return std::all_of(volumes.begin(), volumes.end(), [](const Json& volume) {
+    // These last no longer than the pod, or the kubelet leaves their files alone.
+    for (const char* type : {"emptyDir", "projected", "downwardAPI", "configMap", "secret", "ephemeral",
+                             "hostPath", "nfs", "image"}) {
+      if (volume.contains(type)) return true;
+    }
+    // A mount that is read-only is not enough.
+    return member(volume, "name") == kDiskVolume || at(volume, "persistentVolumeClaim/readOnly") == true ||
+           at(volume, "csi/readOnly") == true;
+  });
+}
+
+void add_disk_group(const ServerConfig& config, Json& driver) {
+  if (config.has_disk() && config.set_disk_group && disk_group_harms_no_volume(driver)) {
+    Json& security = driver["spec"]["securityContext"];
+    security.emplace("fsGroup", kDiskGroup);
+    security.emplace("fsGroupChangePolicy", "OnRootMismatch");
+  }
 }
 
 Strings changed_jars(const Strings& jars, const Json& driver) {

@@ -14,4 +14,10 @@ Strings changed_jars(const Strings& jars, const Json& driver);
 // After the patch, since a patch may mount shared volumes.
 void add_guard_and_catalog(const ServerConfig& config, Json& driver, const Json& executor);
 
+// A new disk belongs to root until the pod names a group for it. But the kubelet then gives that group, and
+// the right to write, to every file on the pod's other volumes too.
+bool disk_group_harms_no_volume(const Json& driver);
+// After the patch too. It is left out unless it harms none.
+void add_disk_group(const ServerConfig& config, Json& driver);
+
 }  // namespace sok::plan

@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 #include "driver/assets.h"
+#include "plan/extension.h"
 #include "plan/layout.h"
 #include "plan/pod_parts.h"
 #include "plan/pod_patch.h"
+#include "plan/pod_paths.h"
 #include "plan/pod_storage.h"
 #include "plan/spark_conf.h"
 
@@ -25,13 +27,12 @@ const Strings kJavaOptions = {
     // Netty would load the flight recorder for events that nobody records.
     "-Dio.netty.jfr.enabled=false"};
 
-// Has bash run `script` before the image's entrypoint, with a folder to write in and the `other_files`.
-void add_bootstrap(Json& pod, std::string_view script, Json other_files) {
-  other_files.insert(other_files.begin(), annotation_file(pod, "bootstrap.sh", script));
-  other_files.push_back(annotation_file(pod, "python.sh", driver::python_launcher_script()));
+// Has bash run bootstrap.sh, which is among the `files`, before the image's entrypoint. It gets a folder to
+// write in.
+void add_bootstrap(Json& pod, const Json& files) {
   add_mount(pod, "spark-on-k8s-scratch", kScratchFolder, "emptyDir", Json::object());
-  add_mount(pod, "spark-on-k8s-files", kFilesFolder, "projected",
-            {{"defaultMode", 0555}, {"sources", other_files}}, true);
+  add_mount(pod, "spark-on-k8s-files", kFilesFolder, "projected", {{"defaultMode", 0555}, {"sources", files}},
+            true);
   add_variable(pod, "BASH_ENV", fmt::format("{}/bootstrap.sh", kFilesFolder));
 }
 
@@ -40,6 +41,22 @@ void restrict_to_user(Json& pod, std::int64_t uid) {
       {"runAsUser", uid}, {"runAsNonRoot", true}, {"seccompProfile", {{"type", "RuntimeDefault"}}}};
   main_container(pod)["securityContext"] = {{"allowPrivilegeEscalation", false},
                                             {"capabilities", {{"drop", {"ALL"}}}}};
+}
+
+void add_volumes(const ServerConfig& config, Json& pod) {
+  std::map<std::string, std::size_t> claims;  // a claim that is listed as two volumes never mounts
+  for (const auto& text : config.volumes) {
+    const Volume volume = *parse_volume(text);
+    const std::size_t number = claims.try_emplace(volume.claim, claims.size()).first->second;
+    Json source = {{"claimName", volume.claim}};
+    const auto writes_to_it = [&](const std::string& other) {
+      const Volume mount = parse_volume(other).value();
+      return mount.claim == volume.claim && !mount.read_only;
+    };
+    if (std::ranges::none_of(config.volumes, writes_to_it)) source["readOnly"] = true;
+    add_mount(pod, fmt::format("volume-{}", number), volume.path, "persistentVolumeClaim", source,
+              volume.read_only);
+  }
 }
 
 Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* container) {
@@ -57,13 +74,7 @@ Json common_pod(const ServerConfig& config, const RoleConfig& role, const char* 
     for (const std::string key : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"})
       add_secret_variable(pod, key, config.s3_secret + ":" + key, key == "AWS_SESSION_TOKEN");
   }
-  std::map<std::string, std::size_t> claims;  // a claim that is listed as two volumes never mounts
-  for (const auto& text : config.volumes) {
-    const Volume volume = *parse_volume(text);
-    const std::size_t number = claims.try_emplace(volume.claim, claims.size()).first->second;
-    add_mount(pod, fmt::format("volume-{}", number), volume.path, "persistentVolumeClaim",
-              {{"claimName", volume.claim}}, volume.read_only);
-  }
+  add_volumes(config, pod);
   if (config.run_as_user) restrict_to_user(pod, *config.run_as_user);
   if (role.scratch) {
     for (const char* bound : {"requests", "limits"})
@@ -110,7 +121,6 @@ void add_driver_variables(const ServerConfig& config, Json& pod) {
     add_secret_variable(pod, "SPARK_CONNECT_AUTHENTICATE_TOKEN", config.token_from_secret);
   for (const auto& [name, source] : config.driver.env_from_secrets) add_secret_variable(pod, name, source);
   add_variable(pod, "SPARK_ON_K8S_JAVA_OPTIONS", join(kJavaOptions, " ") + " -XX:InitialRAMPercentage=25");
-  add_variable(pod, kExtensionVariable, driver::extension_jar_base64());
   if (!config.server_jar.empty())
     add_variable(pod, "SPARK_ON_K8S_SERVER_JAR", replace_all(config.server_jar, "local://", ""));
   if (config.image_python) add_variable(pod, protocol::variable::kImagePython, "1");
@@ -140,14 +150,15 @@ Json executor_template(const ServerConfig& config, const std::string& app_id) {
   // The entrypoint sorts these as text, and Spark numbers its own from 0, so the user's come later and win.
   for (std::size_t i = 0; i < kJavaOptions.size(); ++i)
     add_variable(pod, fmt::format("SPARK_JAVA_OPT_0{}", i), kJavaOptions[i]);
-  Json files = Json::array();
+  Json files = Json::array({annotation_file(pod, "bootstrap.sh", driver::executor_bootstrap_script()),
+                            annotation_file(pod, "python.sh", driver::python_launcher_script())});
   if (config.executor_gpus) {
     files.push_back(annotation_file(pod, std::filesystem::path(kGpuScriptFile).filename(),
                                     driver::gpu_discovery_script()));
     add_variable(pod, "SPARK_ON_K8S_GPU_VENDOR", config.gpu_vendor);
     add_variable(pod, "SPARK_ON_K8S_GPU_COUNT", std::to_string(*config.executor_gpus));
   }
-  add_bootstrap(pod, driver::executor_bootstrap_script(), files);
+  add_bootstrap(pod, files);
   return apply_pod_patch(pod, config.executor.pod_patch, {"executor-pod-patch"});
 }
 
@@ -178,16 +189,16 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
 
   describe_driver_container(config, app_id, main_container(pod));
   add_driver_variables(config, pod);
-  const Json template_source = uses_template_map(config)
-                                   ? Json{{"configMap", {{"name", template_map_name(app_id)}}}}
-                                   : annotation_file(pod, "executor.json", dump(executor));
   Json files = add_disk_and_jars(config, pod);
-  files.push_back(template_source);
-  files.push_back(annotation_file(pod, "liveness.sh", driver::liveness_script()));
-  add_bootstrap(pod, driver::driver_bootstrap_script(), files);
+  for (const Json& source : add_extension(config, app_id, driver_files(config, executor), pod))
+    files.push_back(source);
+  if (uses_template_map(config)) files.push_back({{"configMap", {{"name", template_map_name(app_id)}}}});
+  add_bootstrap(pod, files);
 
   pod = apply_pod_patch(pod, config.driver.pod_patch, {"driver-pod-patch"});
+  check_paths_in_settings(config, pod);
   add_guard_and_catalog(config, pod, executor);
+  add_disk_group(config, pod);
   // After the patch, since a probe of the user's own cannot merge with it.
   main_container(pod).emplace(
       "livenessProbe", Json{{"exec", {{"command", {"sh", fmt::format("{}/liveness.sh", kFilesFolder)}}}},

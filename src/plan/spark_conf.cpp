@@ -107,6 +107,11 @@ StringMap default_settings(const ServerConfig& config) {
       {"spark.driver.maxResultSize", fmt::format("{}m", config.driver.memory / 4)},
       {kSessionTimeoutKey, "12h"},
       {"spark.connect.progress.reportInterval", "500ms"},
+      // From 4.3 the server pings, and cancels the calls of a client that is paused for a minute or two.
+      {"spark.connect.grpc.keepAlive.enabled", "false"},
+      // Spark's own ten minutes for executors to come, in shorter steps: the extension ends the wait early.
+      {"spark.scheduler.barrier.maxConcurrentTasksCheck.interval", "2s"},
+      {"spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures", "300"},
   };
   // Work lasts as long as its session. Spark cancels a query five minutes after its client was last seen.
   const std::string session_timeout = config.conf(kSessionTimeoutKey);
@@ -115,9 +120,9 @@ StringMap default_settings(const ServerConfig& config) {
           ? "3650d"
           : (session_timeout.empty() ? conf[kSessionTimeoutKey] : session_timeout);
   for (const char* scheme : {"disk", "scratch"}) {
-    conf[fmt::format("spark.hadoop.fs.{}.impl", scheme)] = "sparkonk8s.ServerFileSystem";
+    conf[fmt::format("spark.hadoop.fs.{}.impl", scheme)] = "sparkonk8s.storage.ServerFileSystem";
     conf[fmt::format("spark.hadoop.fs.AbstractFileSystem.{}.impl", scheme)] =
-        "sparkonk8s.ServerFileSystem$ForFileContext";
+        "sparkonk8s.storage.ServerFileSystem$ForFileContext";
   }
   if (!config.warehouse_location().empty()) {
     conf["spark.sql.warehouse.dir"] = config.warehouse_location();
@@ -247,6 +252,9 @@ StringMap spark_settings(const ServerConfig& config, const std::string& app_id) 
       if (!contains(config.conf(key), name)) add_to_list(conf, key, name);
     }
   }
+  // It would take the place of the list that the bootstrap script gives.
+  if (conf.contains("spark.plugins.defaultList"))
+    add_to_list(conf, "spark.plugins.defaultList", "sparkonk8s.Plugin");
   if (!config.jars.empty()) add_to_list(conf, "spark.jars", fmt::format("{}/jars/*", kScratchFolder));
 
   conf["spark.master"] = "k8s://https://kubernetes.default.svc";

@@ -15,6 +15,7 @@ namespace {
 // The rollback gets the time that the command has left, and a little even when that has run out.
 constexpr Millis kLeastRollbackTime = 3s;
 constexpr Millis kMostRollbackTime = 30s;
+constexpr const char* kUnconfirmedDriver = "the driver may exist, but its UID was never confirmed";
 
 // The name is random, so this means that a proxy sent the request twice.
 bool says_name_is_taken(const Failure& failure) {
@@ -53,7 +54,9 @@ class Creation {
     for (Json manifest : manifests_.dependents) {
       manifest["metadata"]["ownerReferences"] = plan::owned_by_driver(server_.driver.pod, server_.driver.uid);
       if (manifest["kind"] == "ConfigMap") {
-        phase_ = "executor_template";
+        phase_ = kube::name_of(manifest) == plan::extension_map_name(server_.driver.app_id)
+                     ? "extension"
+                     : "executor_template";
         create(manifest, context);
       } else if (kube::name_of(manifest) == server_.service_name) {
         phase_ = "connect_service";
@@ -94,7 +97,7 @@ class Creation {
     } else if (phase_ == "driver" &&
                (may_have_acted(failure) || says_name_is_taken(failure) || attempt_ == Attempt::resume)) {
       broken.driver = driver;
-      broken.cleanup.reason = "the driver may exist, but its UID was never confirmed";
+      broken.cleanup.reason = kUnconfirmedDriver;
     }
     if (auto finding = diagnosis::explain_refusal(failure.what(), {"driver", driver.pod})) {
       finding->fatal = true;
@@ -130,13 +133,44 @@ class Creation {
   std::string phase_ = "prepare";
 };
 
+// A dry run also tells of a quota or a policy. Whatever stands in the way, the pod can carry the extension.
+bool uses_extension_map(kube::Api& api, const plan::ServerConfig& config, const std::string& app_id,
+                        Attempt attempt, const Context& context) {
+  if (attempt == Attempt::resume) {
+    const Json earlier = api.get(kube::pods(config.namespace_name), plan::driver_pod_name(app_id), context);
+    if (!earlier.is_null())
+      return contains(dump(at(earlier, "spec/volumes")), plan::extension_map_name(app_id));
+  }
+  try {
+    api.create(plan::empty_extension_map(config, app_id), context, true);
+    return true;
+  } catch (const kube::ApiError&) {
+    return false;
+  }
+}
+
+plan::ServerConfig fitted_to_cluster(kube::Api& api, plan::ServerConfig config, const std::string& app_id,
+                                     Attempt attempt, const Context& context) {
+  try {
+    config.extension_in_pod = !uses_extension_map(api, config, app_id, attempt, context);
+    if (config.has_disk()) config.set_disk_group = needs_disk_group(api, config, app_id, context);
+    return config;
+  } catch (Failure& failure) {
+    BrokenCreation& broken = failure.attach(BrokenCreation{});
+    if (attempt == Attempt::resume) {
+      broken.driver = Driver{config.namespace_name, app_id, plan::driver_pod_name(app_id), ""};
+      broken.cleanup.reason = kUnconfirmedDriver;
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 Identity create_server(kube::Api& api, const plan::ServerConfig& config, const std::string& app_id,
                        const Context& context, Attempt attempt) {
-  plan::ServerConfig fitted = config;
-  if (config.has_disk()) fitted.set_disk_group = needs_disk_group(api, config, app_id, context);
-  return Creation(api, fitted, app_id, attempt).run(context);
+  return Creation(api, fitted_to_cluster(api, config, app_id, attempt, context), app_id, attempt)
+      .run(context);
 }
 
 const char* name_of(Cleanup::Status status) {

@@ -4,6 +4,7 @@
 #include "diagnosis/messages.h"
 #include "diagnosis/pod_state.h"
 #include "plan/manifests.h"
+#include "plan/pod_storage.h"
 
 namespace sok::server {
 namespace {
@@ -108,7 +109,9 @@ bool needs_disk_group(kube::Api& api, plan::ServerConfig config, const std::stri
   config.set_disk_group = false;
   try {
     const Json admitted = api.create(plan::build_manifests(config, app_id).driver, context, true);
-    return at(admitted, "spec/securityContext/fsGroup").is_null();
+    // Admission may have added a volume.
+    return at(admitted, "spec/securityContext/fsGroup").is_null() &&
+           plan::disk_group_harms_no_volume(admitted);
   } catch (const kube::ApiError&) {
     return true;  // the real request will say what is wrong
   }

@@ -1,6 +1,7 @@
 #include "server/local_python.h"
 
 #include "base/process.h"
+#include "plan/connectors.h"
 
 namespace sok::server {
 namespace {
@@ -17,10 +18,6 @@ for package in ("pyspark", "pyspark-client"):
     except metadata.PackageNotFoundError:
         pass
 )";
-
-std::string official_image(const std::string& spark_version) {
-  return fmt::format("apache/spark:{}-scala2.13-java21-python3-ubuntu", spark_version);
-}
 
 void warn_of_version_skew(const LocalPython& python, const std::string& spark_version, Progress& progress) {
   if (minor_release(python.pyspark_version) == minor_release(spark_version)) return;
@@ -71,13 +68,13 @@ std::string matching_image(const LocalPython& python) {
     fail_usage(
         "{image} is required, since there is no local PySpark to match (or: pip install pyspark-client); for "
         "example {}",
-        OptionName{"image", official_image("4.3.0")});
+        OptionName{"image", plan::official_image("4.3.0")});
   }
   if (parse_integer(split(version, '.').front()).value_or(0) < 4 ||
       version.find_first_not_of("0123456789.") != std::string::npos) {
     fail_usage("{image} is required, since the local PySpark {} is no release of Spark 4", version);
   }
-  return official_image(version);
+  return plan::official_image(version);
 }
 
 void warn_of_mismatches(const LocalPython& python, const Runtime& runtime, Reach reach, Progress& progress) {

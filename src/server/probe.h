@@ -22,6 +22,7 @@ struct Runtime {
   std::optional<spark::ExecutorPython> python{};
   bool has_extension = false;
   bool takes_python = false;  // its sessions can get their client's Python
+  StringMap warnings{};       // of its extension, by their codes
 
   // Empty if unknown.
   [[nodiscard]] std::string python_version() const { return python ? python->version : ""; }
@@ -40,10 +41,13 @@ class Probe {
   // Nothing while it is still trying. Throws what ended it for good.
   std::optional<Runtime> result();
   std::string last_failure();
+  // Spark's own error, if the latest query that reached it failed.
+  std::string query_failure();
 
  private:
   void run(const Context& context);
   Runtime attempt(const Context& context);
+  void note(std::string& failure, const Error& error);
 
   spark::Target target_;
   std::string app_id_;
@@ -55,6 +59,7 @@ class Probe {
   std::optional<Runtime> runtime_;
   std::exception_ptr failure_;
   std::string last_failure_;
+  std::string query_failure_;
   std::jthread thread_;
 };
 

@@ -63,8 +63,10 @@ class Wait {
       for (bool changed = true;; changed = monitor_.wait_for_change(100ms, context)) {
         if (auto runtime = probe_.result()) {
           if (!runtime->has_extension) report_missing_extension();
+          for (const auto& [code, text] : runtime->warnings) progress_.warning(code, text);
           return *runtime;
         }
+        report_query_failure();
         context.check("waiting for the server");
         link_.check();
         if (changed || Clock::now() >= next_evidence_) step(context);
@@ -118,6 +120,12 @@ class Wait {
            link_.refusals() - refusals_before_listening_ >= 3 && diagnosis::is_running(evidence_.driver);
   }
 
+  void report_query_failure() {
+    const std::string failure = probe_.query_failure();
+    if (!failure.empty() && reported_.insert("query").second)
+      progress_.note(phrase("The first query failed, and is tried again: {}", failure));
+  }
+
   void report_missing_extension() {
     monitor_.read(evidence_);
     if (auto missing = diagnosis::explain_missing_extension(evidence_.driver)) {
@@ -142,6 +150,7 @@ class Wait {
   Message describe_timeout() {
     Message why =
         findings_.empty() || findings_[0].severity != diagnosis::Severity::error ? "" : findings_[0].summary;
+    if (why.empty() && !probe_.query_failure().empty()) why = "the query fails: " + probe_.query_failure();
     if (why.empty() && probe_.answered())
       why = "Spark answers, but no executor has run the query; they may all be busy";
     if (why.empty()) why = link_.last_failure();

@@ -86,13 +86,15 @@ std::string first_remnant(kube::Api& api, const Driver& driver, const Context& c
   for (const Json& pod : executors_if_allowed(api, space, driver.app_id, context)) {
     if (owned(pod)) return describe_pod(pod);
   }
-  const std::string map = plan::template_map_name(driver.app_id);
   try {
-    return owned(api.get({"configmaps", space}, map, context)) ? "ConfigMap " + map : "";
+    for (const auto& name :
+         {plan::extension_map_name(driver.app_id), plan::template_map_name(driver.app_id)}) {
+      if (owned(api.get({"configmaps", space}, name, context))) return "ConfigMap " + name;
+    }
   } catch (const kube::ApiError& error) {
     if (!error.forbidden()) throw;
-    return "";
   }
+  return "";
 }
 
 void poll_until_gone(kube::Api& api, const Driver& driver, const Context& context) {

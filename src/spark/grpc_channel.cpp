@@ -24,8 +24,6 @@ namespace {
 template <typename Handle>
 using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
-grpc_slice slice_of(std::string_view text) { return grpc_slice_from_static_buffer(text.data(), text.size()); }
-
 std::string_view text_of(const grpc_slice& slice) {
   return {reinterpret_cast<const char*>(GRPC_SLICE_START_PTR(slice)), GRPC_SLICE_LENGTH(slice)};
 }
@@ -34,7 +32,9 @@ std::string_view text_of(const grpc_slice& slice) {
 class Slices {
  public:
   ~Slices() { std::ranges::for_each(kept_, grpc_slice_unref); }
-  grpc_slice copy(std::string_view text) { return kept_.emplace_back(grpc_slice_copy(slice_of(text))); }
+  grpc_slice copy(std::string_view text) {
+    return kept_.emplace_back(grpc_slice_from_copied_buffer(text.data(), text.size()));
+  }
 
  private:
   std::vector<grpc_slice> kept_;

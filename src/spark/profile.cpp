@@ -133,6 +133,7 @@ std::string connection_string(const Target& target) {
   if (!target.token.empty())
     parameters += (target.tls ? ";token=" : ";authorization=Bearer%20") + percent_encode(target.token);
   if (!target.user_id.empty()) parameters += ";user_id=" + percent_encode(target.user_id);
+  for (const auto& [name, value] : target.headers) parameters += ";" + name + "=" + percent_encode(value);
   return endpoint_url(target.address) + (parameters.empty() ? "" : "/" + parameters);
 }
 

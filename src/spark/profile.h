@@ -44,7 +44,7 @@ Profile read_profile(const Path& file, const std::string& name);
 // An empty name means the default variable.
 std::string read_token(const std::string& name);
 std::string endpoint_url(const HostPort& address);
-// The URL for PySpark, with the token in it.
+// The URL for PySpark, with the token and the headers in it.
 std::string connection_string(const Target& target);
 
 }  // namespace sok::spark

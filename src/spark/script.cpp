@@ -22,6 +22,11 @@ std::size_t after(std::string_view text, std::string_view mark, std::size_t from
   return found == std::string_view::npos ? text.size() : found + mark.size();
 }
 
+int line_ends_in(std::string_view text) {
+  const std::string plain = replace_all(text, "\r\n", "\n");
+  return static_cast<int>(std::ranges::count(plain, '\n') + std::ranges::count(plain, '\r'));
+}
+
 // They nest. Beyond the text's end if it is not closed.
 std::size_t end_of_comment(std::string_view text, std::size_t at) {
   for (int depth = 0; at < text.size();) {
@@ -45,7 +50,7 @@ std::vector<Token> tokens_of(std::string_view text) {
     end = at + 1;
     if (trim(rest.substr(0, 1)).empty()) continue;
     if (rest.starts_with("--")) {
-      end = after(text, "\n", at);
+      end = std::min(text.find_first_of("\r\n", at), text.size());
       continue;
     }
     if (rest.starts_with("/*") && (end = end_of_comment(text, at)) <= text.size()) continue;
@@ -106,7 +111,7 @@ std::vector<Statement> split_script(std::string_view script) {
   for (std::size_t first = 0, counted = 0, end = 0; first < tokens.size(); first = end + 1) {
     if ((end = end_of_statement(tokens, first)) == first) continue;
     const std::size_t start = tokens[first].start;
-    line += static_cast<int>(std::ranges::count(script.substr(counted, start - counted), '\n'));
+    line += line_ends_in(script.substr(counted, start - counted));
     counted = start;
     const std::size_t stop = end < tokens.size() ? tokens[end].start : script.size();
     statements.push_back({std::string(trim(script.substr(start, stop - start))), tokens[first].word, line,

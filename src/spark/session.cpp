@@ -209,10 +209,16 @@ std::string Session::spark_version(const Context& context) {
 }
 
 std::string Session::setting(const std::string& key, const Context& context) {
+  return settings({key}, context)[key];
+}
+
+StringMap Session::settings(const Strings& keys, const Context& context) {
   wire::ConfigRequest request;
-  request.mutable_operation()->mutable_get_option()->add_keys(key);
+  for (const std::string& key : keys) request.mutable_operation()->mutable_get_option()->add_keys(key);
   const auto response = channel_->call<wire::ConfigResponse>("Config", request, context);
-  return response.pairs().empty() ? "" : response.pairs(0).value();
+  StringMap values;
+  for (const wire::Pair& pair : response.pairs()) values[pair.key()] = pair.value();
+  return values;
 }
 
 void Session::configure(const StringMap& settings, const Context& context) {

@@ -7,6 +7,7 @@
 
 #include "base/context.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "spark/profile.h"
 
 namespace spark::connect {
@@ -48,6 +49,8 @@ class Session {
 
   std::string spark_version(const Context& context);
   std::string setting(const std::string& key, const Context& context);
+  // One that is not set is empty.
+  StringMap settings(const Strings& keys, const Context& context);
   void configure(const StringMap& settings, const Context& context);
   wire::DataType schema(const wire::Plan& plan, const Context& context);
   void execute(const wire::Plan& plan, const Context& context,

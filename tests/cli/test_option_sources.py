@@ -26,7 +26,7 @@ def settings(offline, *options, **more):
     return done.json["settings"] | done.json["pod_settings"], done.stderr
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_properties_are_read_as_spark_reads_them(offline, ending):
     (offline.home / "spark.conf").write_bytes(PROPERTIES.replace("\n", ending).encode("utf-8-sig"))
     seen, notes = settings(offline, "--properties-file", "spark.conf", "--driver-memory", "3g")
@@ -74,3 +74,46 @@ def test_defaults_lie_below_files_and_flags_and_may_differ_by_context(offline):
 
     file.write_text("contexts:\n  home:\n    imagee: x\n")
     assert "defaults.yaml:3: imagee is no server option" in offline("connect server plan", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "remedy"),
+    [
+        (
+            "spark.eventLog.enabled true\nspark.eventLog.dir /home/someone/events",
+            "along with spark.eventLog.enabled",
+        ),
+        ("spark.eventLog.enabled TRUE\nspark.eventLog.dir file:///var/log/spark", "--volume"),
+        ("spark.local.dir /tmp/a, /mnt/ssd", '"/mnt/ssd"'),
+        ("spark.files HOME/spark.conf", "spark.addArtifact"),
+        ("spark.jars s3a://bucket/a.jar,HOME/spark.conf", "--jar"),
+        ("spark.jars.packages com.example:reader_2.12:1.0", "whose name has _2.13"),
+        ("spark.jars.packages graphframes:graphframes:0.8.4-spark3.5-s_2.12", "older Scala"),
+        ("spark.jars.packages org.apache.spark:spark-avro_2.13:3.5.1", "spark-avro_2.13:4.3.0"),
+    ],
+)
+def test_a_setting_that_cannot_work_in_a_pod_is_refused_before_any_request(offline, lines, remedy):
+    (offline.home / "spark.conf").write_text(lines.replace("HOME", str(offline.home)))
+    for command in ("plan", "create"):
+        refused = offline(
+            f"connect server {command} --image spark:4.3.0 --properties-file spark.conf", code=2
+        )
+        assert remedy in refused.stderr
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "spark.eventLog.dir /home/someone/events",
+        "spark.eventLog.enabled true\nspark.eventLog.dir /data/events",
+        "spark.eventLog.enabled true\nspark.eventLog.dir s3a://bucket/events",
+        "spark.jars /home/someone/in-the-image.jar",
+        "spark.jars.packages com.example:reader_2.13:2.12.0",
+    ],
+)
+def test_its_twin_that_can_work_is_taken(offline, lines):
+    (offline.home / "spark.conf").write_text(lines)
+    seen, _ = settings(
+        offline, "--image", "spark:4.3.0", "--volume", "c:/data", "--properties-file", "spark.conf"
+    )
+    assert seen["spark_conf"] == dict(line.split() for line in lines.splitlines())

@@ -30,12 +30,13 @@ def test_names_labels_and_defaults(offline):
         app_id,
         True,
     )
-    pod, headless, connect = document["plan"]["resources"]
+    pod, headless, connect, extension = document["plan"]["resources"]
     assert [item["metadata"]["name"] for item in (pod, headless, connect)] == [
         f"{app_id}-driver",
         app_id,
         f"{app_id}-connect",
     ]
+    assert (extension["kind"], extension["metadata"]["name"]) == ("ConfigMap", f"{app_id}-extension")
     assert pod["metadata"]["labels"] == {
         "spark-app-name": "a-very--long-name-that-is-cut",
         "spark-app-id": app_id,
@@ -105,6 +106,7 @@ def test_pod_settings_show_the_references_that_the_plan_hides(offline):
         "ConfigMap",
         "Service",
         "Service",
+        "ConfigMap",
     ]
     shown = json.dumps(document["plan"])
     assert not any(word in shown for word in ("private-registry", "access-key", "nvidia.com"))
@@ -364,3 +366,21 @@ def test_a_patch_that_would_break_the_server_is_refused(offline, role, patch, wo
     error = patched(offline, patch, role, code=2).stderr
     assert f"--{role}-pod-patch" in error
     assert words in error
+
+
+@pytest.mark.parametrize(
+    ("volumes", "patched", "has_group"),
+    [
+        ([], {"secret": {"secretName": "s"}}, True),
+        (["c:/data:ro"], {"emptyDir": {}}, True),
+        (["c:/data:ro", "c:/again"], {"emptyDir": {}}, False),
+        ([], {"persistentVolumeClaim": {"claimName": "c", "readOnly": True}}, True),
+        ([], {"persistentVolumeClaim": {"claimName": "c"}}, False),
+        ([], {"csi": {"driver": "example.com"}}, False),
+    ],
+)
+def test_a_disk_gets_its_group_only_if_no_other_volume_would(offline, volumes, patched, has_group):
+    (offline.home / "patch.json").write_text(json.dumps({"spec": {"volumes": [{"name": "more", **patched}]}}))
+    mounts = [f"--volume={each}" for each in volumes]
+    pod = driver(offline.json(PLAN, "--disk=1g", "--driver-pod-patch=patch.json", *mounts))
+    assert ("fsGroup" in pod["spec"].get("securityContext", {})) == has_group

@@ -381,3 +381,9 @@ def test_a_forbidden_port_forward_ends_the_wait(shared, cluster, tmp_path):
         "connect server wait --timeout 1h", shared.receipt, "--kubeconfig", tmp_path / "config", code=1
     ).stderr
     assert 'reader" cannot get resource "pods/portforward"' in error
+
+
+def test_a_server_that_fails_every_query_says_the_error_at_once(cli, cluster, namespace):
+    catalog = ["--conf=spark.sql.defaultCatalog=lake", "--conf=spark.sql.catalog.lake=com.example.Absent"]
+    failed = cli.json("connect up --timeout 1h -n", namespace, *cluster.plain, *catalog, code=1, timeout=240)
+    assert "com.example.Absent" in failed["error"]["message"]

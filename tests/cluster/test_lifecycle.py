@@ -277,7 +277,7 @@ def test_max_runtime_stops_the_driver_and_keeps_its_services(cli, cluster, names
     assert cli.json("connect server status r.json")["observation"]["status"] == "terminated"
     assert cli.json("apps prune --delete -n", namespace)["items"][0]["action"] == "deletion_requested"
     eventually(lambda: all(active in name for name in namespace.remains()))
-    assert len(namespace.remains()) == 3
+    assert len(namespace.remains()) == 4
     eventually(lambda: cli.json("apps prune --delete --include-active --older-than 1 -n", namespace)["items"])
     eventually(lambda: namespace.remains() == [])
 
@@ -321,7 +321,7 @@ def test_a_timeout_keeps_the_server_and_carries_the_findings(cli, cluster, names
     waited = cli.json("connect server wait r.json --timeout 3", code=5)
     assert waited["error"]["code"] == "timeout"
     assert "unschedulable_selector" in [finding["code"] for finding in waited["findings"]]
-    assert len(namespace.remains()) == 3
+    assert len(namespace.remains()) == 4
 
 
 def test_app_delete_needs_exactly_one_match(cli, cluster, namespace):
@@ -332,7 +332,7 @@ def test_app_delete_needs_exactly_one_match(cli, cluster, namespace):
     namespace.create("Pod", "impostor", labels={"spark-role": "driver", "spark-app-id": app_id}, spec=spec)
     assert "impostor" in cli("app delete -n", namespace, "--app-id", app_id, code=1).stderr
     assert cli.json("apps prune -n", namespace)["excluded"]["unrecognized"] == 1
-    assert len(namespace.remains()) == 4
+    assert len(namespace.remains()) == 5
     namespace.kubectl("delete", "pod", "impostor")
     assert app_id in [item["app_id"] for item in cluster.admin.json("connect server list -A")["items"]]
     assert (

@@ -244,7 +244,7 @@ def test_an_attached_server_is_deleted_only_with_force(cli, cluster, namespace):
     assert up_until_stuck(cli, namespace, "--attach", theirs["run"]["app_id"]) == theirs
     for command in ("connect down a", "connect server delete a", "connect up a --replace --image other"):
         assert "--force" in cli(command, "-n", namespace, code=1).stderr
-    assert len(namespace.remains()) == 3
+    assert len(namespace.remains()) == 4
     cli("connect down a --force -n", namespace)
     assert namespace.remains() == []
 
@@ -286,3 +286,16 @@ def test_logs_of_the_driver_and_an_executor(shared):
         with tunnel(cli, *target) as up, session(f"{up.url}/;user_id=follower") as spark:
             eventually(lambda: spark.range(1).count() and "follower" in following.stdout)
         assert following.interrupt() == 130
+
+
+def test_the_namespace_in_the_users_defaults_is_every_commands(cli, cluster, namespace):
+    defaults = cli.home / ".config/spark-on-k8s/defaults.yaml"
+    defaults.parent.mkdir(parents=True)
+    defaults.write_text(f"namespace: {namespace}")
+    app_id = cli.json("connect server create", *cluster.unplaced)["server"]["run"]["app_id"]
+    assert [item["app_id"] for item in cli.json("connect server list")["items"]] == [app_id]
+    for command in ("apps prune", f"app diagnose --app-id {app_id}", f"connect server status {app_id}"):
+        assert cli.json(command)["namespace"] == namespace.name
+    assert cli.json("connect server list -n default", code=1)["namespace"] == "default"
+    assert f"namespace: {namespace}" in cli("namespace setup --dry-run").stdout
+    cli(f"app delete --app-id {app_id}")

@@ -224,3 +224,13 @@ def test_a_low_limit_is_named_and_nothing_aborts(shared, limit):
     assert done.returncode == 0 or (done.returncode != 134 and f"ulimit {limit[:2]}" in done.stderr), (
         done.stderr
     )
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_script_runs_whole_with_any_line_ends(shared, tmp_path, ending):
+    script = tmp_path / "script.sql"
+    script.write_bytes(
+        "SELECT 1 AS a;\n-- c\nSELECT 2 -- d\nAS a;\nSELECT oops;".replace("\n", ending).encode()
+    )
+    done = shared.cli("connect sql --format jsonl", *shared.target, "--query-file", script, code=1)
+    assert done.stdout == '{"a":1}\n{"a":2}\n' and "script.sql:5: " in done.stderr

@@ -1,11 +1,14 @@
 """A named server's disk, and the tables on it."""
 
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from data import catalog_cases
+from support.classic import run_classic
 from support.cli import eventually
 from support.cluster import APART, UNPLACED, Namespace
 from support.findings import diagnose
@@ -249,8 +252,64 @@ def test_a_disk_that_another_server_has_is_not_deleted(notebook, namespace, clus
     assert claims(namespace) == [claim["metadata"]["uid"]]
 
 
+def teams_file(folder):
+    """Gives a function that tells whether a private file in it is still as it was."""
+    (folder / "private").write_text("")
+    (folder / "private").chmod(0o600)
+    (folder / "rows.csv").write_text("7\n")
+    for path in (folder, folder / "private"):
+        os.chown(path, 1234, 4321)
+
+    def state():
+        return [(path.stat().st_gid, path.stat().st_mode) for path in (folder, folder / "private")]
+
+    before = state()
+    return lambda: state() == before
+
+
+def test_a_disk_changes_no_file_on_a_read_only_volume(notebook, namespace, cluster):
+    with namespace.shared_claim("data", "local") as folder, namespace.disks() as storage_class:
+        is_untouched = teams_file(folder)
+        notebook.up(
+            *cluster.plain, "--volume", "data:/data:ro", "--disk", "1g", "--disk-class", storage_class
+        )
+        copy = (
+            "spark.read.csv('/data/rows.csv').write.parquet('disk:/t'); show(spark.read.parquet('disk:/t'))"
+        )
+        assert notebook.run(copy) == ["[('7',)]"]
+        assert is_untouched()
+
+
 @pytest.mark.slow
-def test_a_volumes_group_is_not_changed_for_the_disks_sake(notebook, namespace, cluster):
-    with namespace.shared_claim("data"), namespace.disks() as storage_class:
-        options = [*cluster.plain, "--volume", "data:/data", "--disk", "1g", "--disk-class", storage_class]
-        assert "disk_not_writable" in codes(notebook.up(*options, code=1))
+@pytest.mark.parametrize("given_by", ["flag", "patch"])
+def test_a_volumes_group_is_not_changed_for_the_disks_sake(notebook, namespace, cluster, given_by):
+    mount = {"name": "team", "mountPath": "/data", "readOnly": True}
+    patch = {
+        "volumes": [{"name": "team", "persistentVolumeClaim": {"claimName": "data"}}],
+        "containers": [{"name": "spark-kubernetes-driver", "volumeMounts": [mount]}],
+    }
+    (notebook.cli.home / "patch.json").write_text(json.dumps({"spec": patch}))
+    volume = ["--volume", "data:/data"] if given_by == "flag" else ["--driver-pod-patch", "patch.json"]
+    with namespace.shared_claim("data", "local") as folder, namespace.disks() as storage_class:
+        is_untouched = teams_file(folder)
+        options = [*cluster.plain, "--disk", "1g", "--disk-class", storage_class]
+        assert "disk_not_writable" in codes(notebook.up(*options, *volume, code=1))
+        notebook.down()  # as that finding advises
+        notebook.up(*options)
+        notebook.up(*volume, "--replace")
+        assert notebook.run("spark.range(1).write.saveAsTable('t'); show('FROM t')") == ["[(0,)]"]
+        assert is_untouched()
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("chosen", ["filters", pytest.param("", id="all", marks=pytest.mark.slow)])
+def test_the_catalog_takes_what_a_local_sparks_does(server, cluster, tmp_path, chosen):
+    cases = {name: each for name, each in catalog_cases.every_case().items() if name.startswith(chosen)}
+    (tmp_path / "cases.json").write_text(json.dumps(cases))
+    right = [json.loads(line) for line in run_classic(cluster, catalog_cases.OBSERVE, tmp_path)]
+    with Notebook(server.cli, server.namespace, folder=tmp_path).start(catalog_cases.OBSERVE) as kernel:
+        assert kernel.wait(1200) == 0, kernel.stderr
+    pairs = zip(right, map(json.loads, kernel.stdout.splitlines()), strict=True)
+    accepted = [(local, ours) for local, ours in pairs if isinstance(local[2], list)]
+    assert len(accepted) > 0.9 * len(right)
+    assert [ours for local, ours in accepted if ours != local] == []

@@ -2,10 +2,13 @@
 
 import json
 
-from faults.trial import FAULTS, attempt, each_fault, expect_failure, sweep
+import pytest
+
+from faults.trial import FAULTS, attempt, each_fault, expect_failure, is_dry_run, sweep
 
 PHASES = {
     "POST pods/ID-driver": "driver",
+    "POST configmaps/ID-extension": "extension",
     "POST services/ID": "driver_service",
     "POST services/ID-connect": "connect_service",
 }
@@ -118,14 +121,14 @@ def test_a_success_that_names_no_object_confirms_nothing(trial):
     trial.proxy.script = lambda exchange: exchange.reply(200, {"kind": "Status", "status": "Success"})
     document = trial.cli.json("connect server create", *trial.space, *trial.bench.options, code=1)
     assert (document["partial_run"]["driver_uid"], document["cleanup"]["status"]) == (None, "not_attempted")
-    assert len(trial.proxy.exchanges) == 1
+    assert len([each for each in trial.proxy.exchanges if not is_dry_run(each)]) == 1
 
 
 def test_a_rollback_spares_a_driver_that_was_replaced_meanwhile(trial):
     bench, replacement = trial.bench, []
 
     def replace_the_driver(exchange):
-        if exchange.method == "POST" and exchange.json["kind"] != "Pod":
+        if exchange.method == "POST" and exchange.json["kind"] != "Pod" and not is_dry_run(exchange):
             manifest = trial.sent("POST")[0].json
             bench.namespace.kubectl("delete", "pod", manifest["metadata"]["name"])
             replacement.append(bench.admin.call("POST", bench.path(manifest), manifest))
@@ -156,3 +159,15 @@ def test_credentials_that_vanish_midway_do_not_lose_the_driver(trial):
     )
     assert document["partial_run"]["driver_uid"] == driver_of(trial)["uid"]
     assert document["cleanup"]["status"] == "failed"
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_configmap_that_cannot_be_made_moves_the_extension_into_the_pod(trial, status):
+    trial.proxy.script = lambda exchange: is_dry_run(exchange) and exchange.refuse(status)
+    trial.cli(
+        "connect server create --receipt-file r.json", *trial.space, *trial.bench.namespace.cluster.unplaced
+    )
+    pod, *others = trial.made().values()
+    assert [each["kind"] for each in others] == ["Service", "Service"]
+    assert "configMap" not in json.dumps(pod["spec"]["volumes"][:2])
+    trial.cli("connect server delete r.json")

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from faults.trial import FAULTS, NAME, Step, attempt, each_fault, expect_failure, sweep
+from faults.trial import FAULTS, NAME, Step, attempt, each_fault, expect_failure, is_dry_run, sweep
 from support.cli import eventually
 
 KILLS = ["sigkill-before", "sigkill-after"]
@@ -113,7 +113,7 @@ def test_a_request_that_arrives_after_its_sender_was_killed_is_found(trial):
 
     def let_it_overtake(run):
         def script(exchange):
-            if exchange.method == "POST":
+            if exchange.method == "POST" and not is_dry_run(exchange):
                 late.forward()
             run(exchange)
 
@@ -129,5 +129,5 @@ def test_two_ups_at_once_make_one_server(trial):
     with start() as first, start() as second:
         first.expect("waiting for a node")
         second.expect("waiting for a node")
-    assert len(trial.made()) == 4
+    assert len(trial.made()) == 5
     recover_with_down(trial)

@@ -93,6 +93,11 @@ def is_head_start(exchange):
     return "-pull-" in (exchange.json["metadata"]["name"] if exchange.method == "POST" else exchange.path)
 
 
+def is_dry_run(exchange):
+    """It makes nothing, and its failure only moves the extension into the pod."""
+    return "dryRun" in exchange.path and "/configmaps" in exchange.path
+
+
 class Run:
     """One command, with a fault at each of the steps in `rules`. It stays on for the binary's retries."""
 
@@ -122,6 +127,8 @@ class Run:
         self.started.wait()
         if is_head_start(exchange):
             exchange.refuse(403)
+            return
+        if is_dry_run(exchange):
             return
         label = label_of(exchange)
         with self._lock:
@@ -190,7 +197,7 @@ class Trial:
         return [
             exchange
             for exchange in self.proxy.exchanges
-            if exchange.method == method and not is_head_start(exchange)
+            if exchange.method == method and not is_head_start(exchange) and not is_dry_run(exchange)
         ]
 
     def made(self):
@@ -211,6 +218,7 @@ class Trial:
         existing, app_id = self.existing(), server["run"]["app_id"]
         uids = {name: item["metadata"]["uid"] for name, item in existing.items()}
         assert sorted(item["kind"] for item in existing.values()) == [
+            "ConfigMap",
             "ConfigMap",
             "Pod",
             "Service",

@@ -4,6 +4,7 @@ import email
 import json
 import os
 import re
+import shlex
 import shutil
 import ssl
 import subprocess
@@ -113,16 +114,27 @@ def test_the_wheel_runs_a_query_and_its_command_does_so_on_glibc_2_28(
     assert [path for path in environment.rglob("*spark?on?k8s*") if path.is_file()] == []
 
 
+def from_git():
+    """The arguments of the manual's command."""
+    (line,) = re.findall(
+        r"^pip install (.*git\+file.*)", (ROOT / "docs/install.md").read_text(), re.MULTILINE
+    )
+    return shlex.split(line.replace("$PWD", str(ROOT)), comments=True)
+
+
+def test_the_pip_of_python_3_11_takes_the_manuals_git_command(tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path)
+    run(tmp_path / "bin/python", *PIP, "pip==23.2.1")
+    planned = run(tmp_path / "bin/python", *PIP, "--dry-run", "--no-deps", *from_git())
+    assert f"spark-on-k8s-{VERSION}" in planned.splitlines()[-1]
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_plain_pip_installs_what_runs_the_tutorial(source, request, tmp_path, cluster):
     run(sys.executable, "-m", "venv", tmp_path / "env")
     python = tmp_path / "env/bin/python"
-    wheel = (
-        f"{request.getfixturevalue('dist').wheel}[connect]"
-        if source == "wheel"
-        else f"spark-on-k8s[connect] @ git+file://{ROOT}"
-    )
-    run(python, *PIP, wheel, f"pyspark-client=={cluster.spark_version}", cwd=tmp_path)
+    wanted = [f"{request.getfixturevalue('dist').wheel}[connect]"] if source == "wheel" else from_git()
+    run(python, *PIP, *wanted, f"pyspark-client=={cluster.spark_version}", cwd=tmp_path)
     assert (tmp_path / "env/share/man/man1/spark-on-k8s.1").read_text().startswith(".TH")
     with Namespace(cluster, prepared=False) as namespace:
         follow_tutorial(python, cluster, namespace, tmp_path)

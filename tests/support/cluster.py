@@ -119,18 +119,19 @@ class Namespace:
         eventually(lambda: self.get("quota", "quota")["status"].get("used"))
 
     @contextlib.contextmanager
-    def shared_claim(self, name):
-        """A claim on a folder that all nodes share, as a network file system would be. Yields the folder."""
+    def shared_claim(self, name, kind="hostPath"):
+        """A claim on a folder that all nodes share, as a network file system would be. Yields the folder.
+
+        The kubelet gives a pod's group to the files of the `kind` local, and never to those of a hostPath.
+        """
         folder = self.cluster.home / "run" / self.name
         folder.mkdir()
         folder.chmod(0o777)
         common = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
         size = {"storage": "1Gi"}
-        self.create(
-            "PersistentVolume",
-            self.name,
-            spec={**common, "capacity": size, "hostPath": {"path": str(folder)}},
-        )
+        any_node = {"matchExpressions": [{"key": HOSTNAME, "operator": "Exists"}]}
+        place = {kind: {"path": str(folder)}, "nodeAffinity": {"required": {"nodeSelectorTerms": [any_node]}}}
+        self.create("PersistentVolume", self.name, spec={**common, "capacity": size, **place})
         self.create(
             "PersistentVolumeClaim",
             name,

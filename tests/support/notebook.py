@@ -11,6 +11,8 @@ import json, os, sys, warnings
 import spark_on_k8s
 sys.ps1 = ">>> "  # or pyspark-client 4.3 takes itself to be in a doctest
 spark = spark_on_k8s.session(sys.argv[2], namespace=sys.argv[1], progress="progress" in sys.argv)
+"""
+SHOW = """\
 def show(query):
     print(sorted(tuple(row) for row in (spark.sql(query) if isinstance(query, str) else query).collect()))
 """
@@ -51,7 +53,7 @@ class Notebook:
             self.python,
             "-u",
             "-c",
-            START + textwrap.dedent(source),
+            START + SHOW + textwrap.dedent(source),
             self.namespace.name,
             self.target[0],
         ]

@@ -83,9 +83,19 @@ class Lifecycle : public testing::Test {
 
 TEST_F(Lifecycle, TheDriverComesFirstAndOwnsTheRest) {
   const server::Identity made = create(call(), {described()}).server;
-  EXPECT_THAT(cluster->changes, ElementsAre("POST pods", "POST services", "POST services"));
+  EXPECT_THAT(cluster->changes,
+              ElementsAre("POST pods", "POST configmaps", "POST services", "POST services"));
   for (const auto& [path, object] : cluster->objects)
-    EXPECT_EQ(kube::is_owned_by(object, made.driver.uid), contains(path, "/services/")) << path;
+    EXPECT_EQ(kube::is_owned_by(object, made.driver.uid), !contains(path, "/pods/")) << path;
+}
+
+TEST_F(Lifecycle, WithoutConfigMapsThePodCarriesTheExtension) {
+  refuse("POST", "/configmaps", 403);
+  const server::Identity made = create(call(), {described()}).server;
+  EXPECT_THAT(cluster->changes, ElementsAre("POST pods", "POST services", "POST services"));
+  const std::string pod =
+      dump(cluster->objects.at(kube::pods(made.driver.namespace_name).path(made.driver.pod)));
+  EXPECT_THAT(pod, testing::AllOf(HasSubstr("SPARK_ON_K8S_EXTENSION_00"), Not(HasSubstr("configMap"))));
 }
 
 TEST_F(Lifecycle, ARefusedDriverLeavesNothing) {
@@ -124,14 +134,14 @@ TEST_F(Lifecycle, AnInterruptionNeverRollsBack) {
     return std::nullopt;
   };
   EXPECT_THAT(failed_create().find<BrokenCreation>()->driver.value().uid, Not(IsEmpty()));
-  EXPECT_THAT(cluster->changes, ElementsAre("POST pods"));
+  EXPECT_THAT(cluster->changes, ElementsAre("POST pods", "POST configmaps"));
 }
 
 TEST_F(Lifecycle, OneStaleUidStopsTheWholeDeletion) {
   server::Identity made = create(call(), {described()}).server;
   made.service_uid = "another";
   EXPECT_EQ(failure_of([&] { remove(call(), {made}); }).code, ErrorCode::ownership);
-  EXPECT_EQ(cluster->objects.size(), 3);
+  EXPECT_EQ(cluster->objects.size(), 4);
 }
 
 TEST_F(Lifecycle, RemovalWaitsAndMayBeRepeated) {
@@ -150,7 +160,7 @@ TEST_F(Lifecycle, ARemovalThatFailsSaysHowFarItGot) {
 TEST_F(Lifecycle, AFindingThatCannotHealEndsTheStartAndLeavesTheServer) {
   const Failure failure = failed_up();
   EXPECT_EQ(failure.find<diagnosis::Findings>()->front().code, "image_name_invalid");
-  EXPECT_EQ(cluster->objects.size(), 3);
+  EXPECT_EQ(cluster->objects.size(), 4);
 }
 
 TEST_F(Lifecycle, ASecondUpAttaches) {
@@ -176,7 +186,7 @@ TEST_F(Lifecycle, ReplacingDeletesTheOldServerFirst) {
   failed_up({{"executors", 3}}, true);
   EXPECT_NE(calls.back().subject.server.value().driver.app_id, first);
   EXPECT_EQ(cluster->changes.front(), "DELETE pods");
-  EXPECT_EQ(cluster->objects.size(), 3);
+  EXPECT_EQ(cluster->objects.size(), 4);
 }
 
 TEST_F(Lifecycle, AServerIsNotGivenUpForOneThatTheClusterWouldRefuse) {
@@ -191,7 +201,8 @@ TEST_F(Lifecycle, UpFinishesACreationThatBrokeOff) {
   failed_up();
   cluster->fault = nullptr;
   failed_up();
-  EXPECT_THAT(cluster->changes, ElementsAre("POST pods", "POST services", "POST services"));
+  EXPECT_THAT(cluster->changes,
+              ElementsAre("POST pods", "POST configmaps", "POST services", "POST services"));
 }
 
 TEST_F(Lifecycle, OptionsThatTheClusterRefusedDoNotStickToTheName) {
@@ -219,7 +230,7 @@ TEST_F(Lifecycle, UndoLeavesALaterServerOfTheSameName) {
   const Started first = calls.back().subject.started.value();
   failed_up(Json::object(), true);
   EXPECT_EQ(undo(call(), first).status, Deletion::absent);
-  EXPECT_EQ(cluster->objects.size(), 3);
+  EXPECT_EQ(cluster->objects.size(), 4);
 }
 
 TEST_F(Lifecycle, UndoGivesAStoppedNameItsOptionsBack) {

@@ -13,6 +13,7 @@
 #include "plan/layout.h"
 #include "plan/values.h"
 #include "spark/profile.h"
+#include "spark/script.h"
 
 namespace sok {
 namespace {
@@ -208,6 +209,38 @@ TEST(Property, NoPartOfACredentialGetsThrough) {
     RC_LOG() << text << " -> " << redact(text);
     RC_ASSERT(!contains(redact(text), "Q"));
     RC_ASSERT(!contains(dump(redact_fields(Json::array({"spark.x=" + text}))), "Q"));
+  });
+}
+
+TEST(Property, AScriptSplitsAlikeWithEachKindOfLineEnd) {
+  check_property([] {
+    const std::string kind = some_of({"\n", "\r\n", "\r", ""});  // the last mixes them
+    int line = 1;
+    const auto with_ends = [&](const std::string& text) {
+      std::string result;
+      for (const char c : text) {
+        line += c == '\n' ? 1 : 0;
+        // The space keeps a CR and the LF of the next line from being one end.
+        result += c != '\n' ? std::string(1, c) : (kind.empty() ? some_of({"\n", "\r\n", "\r "}) : kind);
+      }
+      return result;
+    };
+    const Strings gaps = {" ", "\n", "-- a; 'b\n", "--\n", "/* ;\n-- */"};
+    const Strings parts = {" x", " ';\n--'", " `--;`", "\n y", " -- ;\"\n z", " /* ;\n */ w", " $$;\n$$"};
+    std::string script;
+    std::vector<std::pair<int, std::string>> expected;
+    for (std::int64_t count = some_number(1, 6); count > 0; --count) {
+      script += with_ends(some_text(gaps, 4));
+      const int first_line = line;
+      const std::string body = "SELECT" + some_text(parts, 5);
+      expected.emplace_back(first_line,
+                            with_ends(some_number(0, 3) == 0 ? "BEGIN\n" + body + "; -- c\nEND" : body));
+      script += expected.back().second + ";";
+    }
+    std::vector<std::pair<int, std::string>> found;
+    for (const spark::Statement& each : spark::split_script(script + with_ends(some_text(gaps, 3))))
+      found.emplace_back(each.line, each.text);
+    RC_ASSERT(found == expected);
   });
 }
 

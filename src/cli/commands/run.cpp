@@ -4,6 +4,7 @@
 #include "cli/commands/all.h"
 #include "cli/commands/named.h"
 #include "cli/failures.h"
+#include "operations/presence.h"
 #include "operations/python.h"
 #include "output/documents.h"
 
@@ -44,7 +45,9 @@ int run_client(Invocation& run) {
                           connection.readiness.runtime.text(), connection.link->ui_url()));
   run.publish();
   const std::jthread offer = operations::offer_python(run.call, connection);
-  const pid_t child = spawn(client_program(arguments, connection.link->target()), STDOUT_FILENO);
+  const spark::Target target = operations::for_this_command(connection.link->target());
+  const std::jthread presence = operations::report_presence(target);
+  const pid_t child = spawn(client_program(arguments, target), STDOUT_FILENO);
   run.signals.forward_to(child);
   const int code = wait_for_exit(child);
   run.signals.forward_to(0);

@@ -1,26 +1,32 @@
 #include "cli/commands/all.h"
 #include "cli/commands/named.h"
 #include "cli/failures.h"
+#include "operations/presence.h"
 #include "operations/python.h"
 
 namespace sok::cli {
 namespace {
 
-std::string python_line(const server::Link& link, const std::string& token_variable) {
-  const std::string start = "from pyspark.sql import SparkSession; spark = SparkSession.builder.remote(";
-  if (link.target().token.empty()) return fmt::format("{}\"{}\").getOrCreate()", start, link.url());
+// The token stays in its variable.
+std::string python_line(spark::Target target, const std::string& token_variable) {
+  const bool has_token = !std::exchange(target.token, "").empty();
+  const std::string start = "from pyspark.sql import SparkSession; spark = SparkSession.builder.remote(\"" +
+                            spark::connection_string(target);
+  if (!has_token) return start + "\").getOrCreate()";
   return fmt::format(
-      "import os, urllib.parse; {}\"{}/;authorization=Bearer%20\" + urllib.parse.quote(os.environ[{}], "
+      "import os, urllib.parse; {};authorization=Bearer%20\" + urllib.parse.quote(os.environ[{}], "
       "safe=\"\")).getOrCreate()",
-      start, link.url(), dump(token_variable));
+      start, dump(token_variable));
 }
 
 int hold_tunnel(Invocation& run, const operations::Connection& connection) {
   const server::Link& link = *connection.link;
   const std::string& name = run.call.subject.name;
+  const spark::Target target = operations::for_this_command(link.target());
+  const std::jthread presence = operations::report_presence(target);
   run.say("\n{} is ready: {}\n  Connect   {}\n  Spark UI  {}\n\n{}\n", name,
           connection.readiness.runtime.text(), link.url(), link.ui_url(),
-          python_line(link, run.args.text("--token-env", spark::kDefaultTokenVariable)));
+          python_line(target, run.args.text("--token-env", spark::kDefaultTokenVariable)));
   run.publish();
   run.console.note("Holding the tunnel; Ctrl-C closes it.");
 

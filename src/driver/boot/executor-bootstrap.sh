@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Prepares an executor. BASH_ENV names this file, so the image's entrypoint sources it first.
+unset BASH_ENV
+# Spark keeps sessions' files in its working folder, and the image's is writable only for its own user.
+[[ -w . ]] || cd /var/spark-on-k8s || exit
+# The entrypoint adds Spark's jars to this. A fast-start image has its own order.
+[[ -d /opt/fast-start ]] || SPARK_CLASSPATH=${SPARK_CLASSPATH:+$SPARK_CLASSPATH:}$(spark_on_k8s_busiest_jars)
+SPARK_CLASSPATH=${SPARK_CLASSPATH%:}
+
+# The driver gives the RPC secret and the extension when the API server has told it this pod's address, and
+# never again once they are confirmed.
+spark_on_k8s_ask_driver() (
+  umask 077
+  exec 3<>"/dev/tcp/$SPARK_ON_K8S_DRIVER_HOST/${SPARK_ON_K8S_DRIVER_PORT:?}" && echo "executor $HOSTTYPE" >&3 &&
+    read -r -t 10 secret <&3 && cat <&3 >/var/spark-on-k8s/extension.jar && echo "$secret" >/var/spark-on-k8s/rpc-secret &&
+    echo received >&3
+) 2>/dev/null
+
+spark_on_k8s_join_driver() {
+  local host=${SPARK_DRIVER_URL##*@}
+  host=${host%:*} host=${host#[}
+  export SPARK_ON_K8S_DRIVER_HOST=${host%]}
+  until [[ -s /var/spark-on-k8s/rpc-secret ]] || spark_on_k8s_ask_driver; do
+    if ((SECONDS >= 30)); then
+      echo "spark-on-k8s: cannot get the RPC secret from the driver at $SPARK_ON_K8S_DRIVER_HOST, port $SPARK_ON_K8S_DRIVER_PORT" >&2
+      exit 1
+    fi
+    sleep 0.1
+  done
+  _SPARK_AUTH_SECRET=$(</var/spark-on-k8s/rpc-secret)
+  export _SPARK_AUTH_SECRET SPARK_EXTRA_CLASSPATH=${SPARK_EXTRA_CLASSPATH:+$SPARK_EXTRA_CLASSPATH:}/var/spark-on-k8s/extension.jar
+  # The agent only starts the warm-up. A trimmed Java may be unable to run agents.
+  [[ ! -f ${JAVA_HOME:-}/lib/libinstrument.so ]] || export SPARK_JAVA_OPT_000=-javaagent:/var/spark-on-k8s/extension.jar
+}
+# Spark sets the variable itself if the driver runs without the extension.
+[[ -n ${_SPARK_AUTH_SECRET:-} ]] || spark_on_k8s_join_driver

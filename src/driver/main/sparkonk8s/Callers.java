@@ -1,0 +1,63 @@
+package sparkonk8s;
+
+import java.io.IOException;
+import java.util.stream.Collectors;
+import sparkonk8s.Protocol.Request;
+import sparkonk8s.executors.SecretHandover;
+import sparkonk8s.port.DriverPort;
+import sparkonk8s.port.Requests;
+import sparkonk8s.port.Wire;
+import sparkonk8s.python.ImagePython;
+import sparkonk8s.python.PythonOffers;
+import sparkonk8s.spark.ExecutorPods;
+
+/** Leads each caller of the driver's port to the part that serves it. */
+final class Callers implements DriverPort.Callers {
+  private final Server server;
+  private final SecretHandover handover;
+
+  Callers(Server server, String rpcSecret) {
+    this.server = server;
+    handover = new SecretHandover(rpcSecret, Pod.JAR, () -> ExecutorPods.live(server.context));
+  }
+
+  @Override
+  public void serveExecutor(Wire wire, String machine) throws IOException {
+    handover.serve(wire, () -> ImagePython.noteExecutor(machine));
+  }
+
+  @Override
+  public void serveClient(Wire wire) throws IOException {
+    boolean pathsAreLocal = server.context.hadoop().getTrimmed("fs.defaultFS").startsWith("file:");
+    Requests.serve(
+        wire,
+        server.store,
+        new Requests.Facts(pathsAreLocal && !Pod.ALLOWS_LOCAL_WRITES, Pod.SHARED_PATHS),
+        this::serve);
+  }
+
+  private void serve(Wire wire, Request request, String text) throws IOException {
+    switch (request) {
+      case SCALE -> wire.answer(scale(text));
+      case DESCRIBE_PYTHON -> ImagePython.describe(wire, text, server.can(Capability.PYTHON));
+      case OFFER_PYTHON -> PythonOffers.serve(wire, text);
+      default -> throw new IllegalArgumentException(request + " is about files");
+    }
+  }
+
+  /** Gives its failure, or null. */
+  private Exception scale(String lines) {
+    try {
+      server
+          .scaling()
+          .apply(
+              lines
+                  .lines()
+                  .map(line -> line.split("=", 2))
+                  .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])));
+      return null;
+    } catch (Exception e) { // Spark's own, such as the time-out of an RPC, are checked ones.
+      return e;
+    }
+  }
+}

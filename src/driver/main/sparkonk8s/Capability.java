@@ -1,0 +1,91 @@
+package sparkonk8s;
+
+import java.util.List;
+import java.util.Locale;
+import sparkonk8s.Protocol.Variable;
+
+/**
+ * The things that the extension does, each with the classes that do it. One works if this Spark has
+ * all that those classes, and the views that they use, refer to.
+ */
+public enum Capability {
+  LIFECYCLE(
+      "starting and stopping",
+      "Plugin",
+      "Server",
+      "SessionExtension",
+      "Callers",
+      "executors.ExecutorStep"),
+  HANDOVER("the executors' secret", "executors.SecretHandover"),
+  STORAGE(
+      "the server's storage",
+      "storage.ServerFileSystem",
+      "storage.StorageClient",
+      "storage.StorageStreams",
+      "storage.Catalog"),
+  REQUESTS(
+      "watching requests",
+      "sessions.RequestWatch",
+      "sessions.Clients",
+      "sessions.OwnSettings",
+      "python.TaskSettings"),
+  WRITE_GUARD(
+      "the write guard",
+      "guard.WriteGuard",
+      "guard.RequestGuard",
+      "guard.CatalogWrites",
+      "guard.ConnectorWrites",
+      "guard.Leftovers",
+      "guard.Locations",
+      "guard.Destinations"),
+  HIVE_WRITE_GUARD("the write guard for Hive tables", "guard.HiveWrites"),
+  OVERWRITES("keeping old rows through an overwrite", "storage.Overwrites"),
+  MACHINE_DEFAULTS("your time zone", "sessions.MachineDefaults"),
+  WORKERS("the time zone and the number of Python workers", "python.Workers"),
+  IDLE_STOP("the idle stop", "upkeep.IdleStop", "upkeep.Activity"),
+  PYTHON("your Python in UDFs", "python.PythonChoice", "python.Layers"),
+  SESSION_LIFE("keeping and releasing sessions", "sessions.SessionLife"),
+  HEARTBEAT("noticing a driver that hangs", "upkeep.Heartbeat"),
+  EVENT_LOGS("the bound on event logs", "storage.EventLogs"),
+  SCALING("scaling", "executors.Scaling"),
+  PACING("pacing new executors", "executors.ExecutorPacing"),
+  HEAD_START("the executors' head start", "executors.HeadStart"),
+  PLUGIN_NAMES("naming a missing plug-in", "sessions.AbsentPlugin"),
+  BARRIERS("failing barrier stages that cannot run", "executors.Barriers");
+
+  final String description;
+  final List<String> classes;
+
+  Capability(String description, String... classes) {
+    this.description = description;
+    this.classes = List.of(classes);
+  }
+
+  /** As the extension's setting lists it. Spark withholds a setting with "secret" in its value. */
+  String word() {
+    return this == PYTHON
+        ? Protocol.Capability.PYTHON
+        : name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Whether this server has a use for it. */
+  boolean isWanted() {
+    return switch (this) {
+      case HIVE_WRITE_GUARD -> sparkonk8s.spark.Release.hasHive();
+      case OVERWRITES -> Pod.DISK != null;
+      case EVENT_LOGS -> Pod.has(Variable.HISTORY);
+      case IDLE_STOP -> Pod.has(Variable.IDLE_SECONDS);
+      case PYTHON -> !Pod.has(Variable.IMAGE_PYTHON);
+      default -> true;
+    };
+  }
+
+  /** Whether a server without it could lose data, give wrong answers or never stop. */
+  boolean isVital() {
+    return switch (this) {
+      case WRITE_GUARD, HIVE_WRITE_GUARD -> !Pod.ALLOWS_LOCAL_WRITES;
+      case LIFECYCLE, HANDOVER, STORAGE, REQUESTS, OVERWRITES, MACHINE_DEFAULTS, IDLE_STOP -> true;
+      default -> false;
+    };
+  }
+}

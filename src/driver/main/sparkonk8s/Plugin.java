@@ -1,0 +1,49 @@
+package sparkonk8s;
+
+import java.util.Map;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.plugin.DriverPlugin;
+import org.apache.spark.api.plugin.ExecutorPlugin;
+import org.apache.spark.api.plugin.PluginContext;
+import org.apache.spark.api.plugin.SparkPlugin;
+import sparkonk8s.python.Workers;
+
+/** The way in, for the driver and for each executor. What it throws ends that JVM. */
+public final class Plugin implements SparkPlugin {
+  @Override
+  public DriverPlugin driverPlugin() {
+    return new DriverPlugin() {
+      /** Before the first executor is asked for. */
+      @Override
+      public Map<String, String> init(SparkContext context, PluginContext plugin) {
+        Server.open(context);
+        return Map.of();
+      }
+
+      /** As the SparkContext finishes starting, and before Connect does. */
+      @Override
+      public void registerMetrics(String appId, PluginContext plugin) {
+        Server.current().start();
+      }
+
+      @Override
+      public void shutdown() {
+        Server.current().end();
+      }
+    };
+  }
+
+  @Override
+  public ExecutorPlugin executorPlugin() {
+    return new ExecutorPlugin() {
+      @Override
+      public void init(PluginContext plugin, Map<String, String> settings) {
+        try {
+          Workers.govern();
+        } catch (LinkageError e) {
+          // The driver, whose Spark is the same, has told the user.
+        }
+      }
+    };
+  }
+}

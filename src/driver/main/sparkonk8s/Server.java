@@ -1,0 +1,179 @@
+package sparkonk8s;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.spark.SparkContext;
+import sparkonk8s.Protocol.Setting;
+import sparkonk8s.Protocol.Variable;
+import sparkonk8s.boot.WarmUp;
+import sparkonk8s.executors.Barriers;
+import sparkonk8s.executors.ExecutorStep;
+import sparkonk8s.executors.Scaling;
+import sparkonk8s.port.DriverPort;
+import sparkonk8s.port.Wire;
+import sparkonk8s.python.PythonChoice;
+import sparkonk8s.python.Workers;
+import sparkonk8s.sessions.AbsentPlugin;
+import sparkonk8s.sessions.Clients;
+import sparkonk8s.sessions.RequestWatch;
+import sparkonk8s.sessions.SessionLife;
+import sparkonk8s.spark.Context;
+import sparkonk8s.spark.Release;
+import sparkonk8s.storage.Catalog;
+import sparkonk8s.storage.EventLogs;
+import sparkonk8s.storage.Overwrites;
+import sparkonk8s.storage.ServerFileSystem;
+import sparkonk8s.storage.StorageClient;
+import sparkonk8s.storage.Store;
+import sparkonk8s.upkeep.Heartbeat;
+import sparkonk8s.upkeep.IdleStop;
+
+/** The extension's parts in a driver, and the order in which they start. */
+public final class Server {
+  private static final String VERSION = "1";
+
+  /** For the classes that Spark makes itself. */
+  private static volatile Server current;
+
+  public final Context context;
+  public final Store store = new Store(Pod.SCRATCH, Pod.DISK);
+  public final Clients clients = new Clients(System::currentTimeMillis);
+
+  private final Chores chores = new Chores();
+  private final CompletableFuture<Capabilities> capabilities = Capabilities.ofThisServer();
+  private String storageSecret;
+  private volatile Scaling scaling;
+  private Overwrites overwrites;
+  private boolean announced;
+
+  private Server(SparkContext context) {
+    this.context = new Context(context);
+  }
+
+  /** Null on an executor. */
+  public static Server current() {
+    return current;
+  }
+
+  static void open(SparkContext context) {
+    Server server = new Server(context);
+    current = server;
+    try {
+      server.listen();
+      EventLogs.makeFolder(server.context);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    server.context.addClass("spark.kubernetes.executor.pod.featureSteps", ExecutorStep.class);
+    server.context.addClass("spark.connect.grpc.interceptor.classes", RequestWatch.class);
+  }
+
+  private void listen() throws IOException {
+    // As Spark derives it from the file.
+    String rpcSecret =
+        Base64.getEncoder()
+            .encodeToString(
+                Files.readAllBytes(Path.of(context.setting("spark.authenticate.secret.file"))));
+    storageSecret = Wire.storageSecret(rpcSecret);
+    DriverPort port =
+        new DriverPort(
+            new ServerSocket(Pod.driverPort(), 1024), storageSecret, new Callers(this, rpcSecret));
+    StorageClient.use(port.loopbackAddress(), storageSecret);
+    // Spark's shutdown may still write to the storage.
+    new Chores().repeat("serve executors and files", 0, port::acceptOne);
+  }
+
+  /** It waits for the check. */
+  public boolean can(Capability capability) {
+    return capabilities.join().work(capability);
+  }
+
+  public String storageSecret() {
+    return storageSecret;
+  }
+
+  public Scaling scaling() {
+    if (scaling == null) {
+      throw new Refusal("this server cannot change its number of executors");
+    }
+    return scaling;
+  }
+
+  /** Null on a server without a disk. */
+  public Overwrites overwrites() {
+    return overwrites;
+  }
+
+  void start() {
+    WarmUp.giveWay();
+    try {
+      Catalog.configure(context);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    context.checkpointIfNowhereElse("scratch:/checkpoints");
+    if (can(Capability.PYTHON)) {
+      PythonChoice.install(this);
+    }
+    if (can(Capability.PLUGIN_NAMES)) {
+      AbsentPlugin.register(context);
+    }
+    if (can(Capability.WORKERS)) {
+      Workers.govern();
+    }
+    if (can(Capability.OVERWRITES)) {
+      overwrites = new Overwrites(this);
+      ServerFileSystem.divertDeletions(overwrites::setAside);
+      store.onUncommittedWrite(overwrites::markUnfinished);
+      chores.repeat("free what was overwritten", 1000, overwrites::free);
+    }
+    if (can(Capability.SCALING)) {
+      scaling = new Scaling(context);
+      chores.repeat("remove surplus executors", 300, scaling::removeSurplus);
+    }
+    if (can(Capability.BARRIERS)) {
+      chores.repeat("fail barrier stages that cannot run", 1000, new Barriers(context)::run);
+    }
+    if (can(Capability.SESSION_LIFE)) {
+      chores.repeat("keep and release sessions", 1000, new SessionLife(context, clients)::run);
+    }
+    if (can(Capability.EVENT_LOGS)) {
+      chores.repeat("bound the event logs", 10_000, new EventLogs(context)::run);
+    }
+    if (can(Capability.IDLE_STOP)) {
+      IdleStop idleStop =
+          new IdleStop(Long.parseLong(System.getenv(Variable.IDLE_SECONDS)), context);
+      chores.repeat("tell whether the server is idle", idleStop.pollMillis(), idleStop::run);
+    }
+    if (can(Capability.HEARTBEAT)) {
+      // It outlasts the SparkContext, since it ends a driver that is left without one.
+      new Chores().repeat("show that the driver answers", 3000, new Heartbeat(context)::run);
+    }
+  }
+
+  /** Clients read these settings to learn that the extension is at work, and what it can do. */
+  synchronized void announce() {
+    if (announced) {
+      return;
+    }
+    announced = true;
+    Capabilities found = capabilities.join();
+    List<String> warnings = found.warnings(Release.running());
+    warnings.forEach(Log::say);
+    if (!warnings.isEmpty()) {
+      context.set(Setting.WARNINGS, String.join("\n", warnings));
+    }
+    context.set(Setting.EXTENSION, VERSION + " " + found.words());
+    Log.say(Protocol.Sign.LOADED + ", with " + found.words());
+  }
+
+  void end() {
+    chores.end();
+  }
+}

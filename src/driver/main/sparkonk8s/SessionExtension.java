@@ -1,0 +1,29 @@
+package sparkonk8s;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.SparkSessionExtensionsProvider;
+import scala.runtime.BoxedUnit;
+import sparkonk8s.guard.WriteGuard;
+import sparkonk8s.upkeep.Activity;
+
+/** Spark finds it as a service, which leaves spark.sql.extensions to the user. */
+public final class SessionExtension implements SparkSessionExtensionsProvider {
+  @Override
+  public BoxedUnit apply(SparkSessionExtensions extensions) {
+    Server server = Server.current();
+    if (server != null) {
+      extensions.injectCheckRule(
+          session -> {
+            if (server.can(Capability.IDLE_STOP)) {
+              Activity.observe(session);
+            }
+            return server.can(Capability.WRITE_GUARD)
+                ? new WriteGuard(session, server)
+                : plan -> BoxedUnit.UNIT;
+          });
+      // Last, since Spark only logs a provider that throws.
+      server.announce();
+    }
+    return BoxedUnit.UNIT;
+  }
+}

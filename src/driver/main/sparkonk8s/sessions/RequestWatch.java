@@ -1,0 +1,142 @@
+package sparkonk8s.sessions;
+
+import java.net.InetSocketAddress;
+import java.util.function.Supplier;
+import org.apache.spark.connect.proto.AnalyzePlanRequest;
+import org.apache.spark.connect.proto.Command;
+import org.apache.spark.connect.proto.ConfigRequest;
+import org.apache.spark.connect.proto.ConfigResponse;
+import org.apache.spark.connect.proto.ExecutePlanRequest;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.sparkproject.connect.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import org.sparkproject.connect.grpc.Grpc;
+import org.sparkproject.connect.grpc.Metadata;
+import org.sparkproject.connect.grpc.ServerCall;
+import org.sparkproject.connect.grpc.ServerCallHandler;
+import org.sparkproject.connect.grpc.ServerInterceptor;
+import org.sparkproject.connect.grpc.Status;
+import org.sparkproject.connect.grpc.StatusRuntimeException;
+import org.sparkproject.connect.protobuf.Message;
+import sparkonk8s.Capability;
+import sparkonk8s.Protocol.Header;
+import sparkonk8s.Server;
+import sparkonk8s.guard.RequestGuard;
+import sparkonk8s.python.TaskSettings;
+import sparkonk8s.spark.Connect;
+import sparkonk8s.spark.Requests;
+import sparkonk8s.spark.Settings;
+
+/**
+ * Sees each Connect request before Spark does. A message arrives only once its call is
+ * authenticated.
+ */
+public final class RequestWatch implements ServerInterceptor {
+  @Override
+  public <Q, A> ServerCall.Listener<Q> interceptCall(
+      ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+    return new Watched<>(call, headers, next.startCall(call, headers));
+  }
+
+  private static final class Watched<Q, A> extends SimpleForwardingServerCallListener<Q> {
+    private final Server server = Server.current();
+    private final ServerCall<Q, A> call;
+    private final Metadata headers;
+    private Connect.Key key;
+    private boolean answered;
+
+    Watched(ServerCall<Q, A> call, Metadata headers, ServerCall.Listener<Q> spark) {
+      super(spark);
+      this.call = call;
+      this.headers = headers;
+    }
+
+    @Override
+    @SuppressWarnings(
+        "unchecked") // A request stays of its kind, and an answer is of the one that goes with it.
+    public void onMessage(Q received) {
+      key = received instanceof Message request ? Requests.keyOf(request) : null;
+      if (key == null) {
+        super.onMessage(received);
+        return;
+      }
+      Message request = (Message) received;
+      note(request);
+      ConfigResponse own =
+          request instanceof ConfigRequest config
+              ? OwnSettings.answer(config, server.storageSecret())
+              : null;
+      if (own != null) {
+        answered = true;
+        call.sendHeaders(new Metadata());
+        call.sendMessage((A) own);
+        call.close(Status.OK, new Metadata());
+        return;
+      }
+      try {
+        request = prepare(request);
+      } catch (Exception e) { // Spark's own, as for a session that has ended, are checked ones.
+        answered = true;
+        StatusRuntimeException error = Connect.asError(e);
+        call.close(error.getStatus(), error.getTrailers());
+        return;
+      }
+      super.onMessage((Q) request);
+    }
+
+    /** Spark serves the request in this thread, or in one that it starts from here. */
+    @Override
+    public void onHalfClose() {
+      if (!answered) {
+        SparkSession session = key == null ? null : Connect.find(key);
+        TaskSettings.pass(session == null ? null : Settings.of(session), server.context);
+        MachineDefaults.applyUser(header(Header.USER));
+        super.onHalfClose();
+      }
+    }
+
+    private void note(Message request) {
+      if (header(Header.HOLDER_GONE) != null) {
+        server.clients.noteDeath(header(Header.HOLDER_GONE));
+      }
+      InetSocketAddress from =
+          (InetSocketAddress) call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR);
+      server.clients.noteRequest(
+          key,
+          new Clients.Caller(
+              header(Header.HOLDER),
+              header(Header.COMMAND),
+              Requests.agentOf(request),
+              from.getPort()),
+          request.getSerializedSize());
+    }
+
+    /** Only for the requests that would open the session anyway. */
+    private Message prepare(Message request) throws ParseException {
+      boolean mayRunQuery =
+          request instanceof ExecutePlanRequest || request instanceof AnalyzePlanRequest;
+      Supplier<SparkSession> session = () -> Connect.open(key);
+      if ((mayRunQuery || request instanceof ConfigRequest) && header(Header.ZONE) != null) {
+        MachineDefaults.applyZone(Settings.of(session.get()), header(Header.ZONE));
+      }
+      Command command =
+          request instanceof ExecutePlanRequest execute
+              ? execute.getPlan().getCommand()
+              : Command.getDefaultInstance();
+      if (server.can(Capability.WRITE_GUARD)) {
+        RequestGuard.check(command, session, server);
+      }
+      if (mayRunQuery && server.overwrites() != null) {
+        server.overwrites().prepareFor(command, session);
+      }
+      return command.hasWriteStreamOperationStart()
+          ? MachineDefaults.withZoneForBatches(
+              (ExecutePlanRequest) request, Settings.of(session.get()))
+          : request;
+    }
+
+    private String header(String name) {
+      return headers.get(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER));
+    }
+  }
+}

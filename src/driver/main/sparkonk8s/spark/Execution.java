@@ -1,0 +1,63 @@
+package sparkonk8s.spark;
+
+import java.util.List;
+import org.apache.spark.connect.proto.ExecutePlanResponse;
+import org.apache.spark.sql.connect.execution.ExecuteGrpcResponseSender;
+import org.apache.spark.sql.connect.execution.ExecuteThreadRunner;
+import org.apache.spark.sql.connect.service.ExecuteHolder;
+import org.apache.spark.sql.connect.service.SparkConnectService$;
+import org.sparkproject.connect.grpc.stub.ServerCallStreamObserver;
+import org.sparkproject.connect.grpc.stub.StreamObserver;
+import scala.collection.Iterable;
+
+/**
+ * A query or command of Connect's. It stays until its client has collected the result and said so.
+ */
+public record Execution(ExecuteHolder holder) {
+  private static final Bind.Member<ExecuteHolder, ExecuteThreadRunner> RUNNER =
+      Bind.field(ExecuteHolder.class, ExecuteThreadRunner.class, "runner");
+  private static final Bind.Member<ExecuteThreadRunner, Thread> THREAD =
+      Bind.field(ExecuteThreadRunner.class, Thread.class, "executionThread");
+  private static final Bind.Member<
+          ExecuteHolder, Iterable<ExecuteGrpcResponseSender<ExecutePlanResponse>>>
+      SENDERS = Bind.field(ExecuteHolder.class, Iterable.class, "grpcResponseSenders");
+  private static final Bind.Member<ExecuteGrpcResponseSender<?>, StreamObserver<?>> READER =
+      Bind.field(ExecuteGrpcResponseSender.class, StreamObserver.class, "grpcObserver");
+
+  public static List<Execution> all() {
+    return Scala.list(SparkConnectService$.MODULE$.executionManager().listExecuteHolders()).stream()
+        .map(Execution::new)
+        .toList();
+  }
+
+  public boolean belongsTo(Connect.Session session) {
+    return holder.sessionHolder() == session.holder();
+  }
+
+  /** Each of its jobs has this tag. */
+  public String jobTag() {
+    return holder.jobTag();
+  }
+
+  public boolean isComputing() {
+    return THREAD.of(RUNNER.of(holder)).isAlive();
+  }
+
+  /** Whether it is still computing, or a client is reading its result. */
+  public boolean isRunning() {
+    if (isComputing()) {
+      return true;
+    }
+    synchronized (holder) {
+      // A sender whose client has gone waits for two more minutes.
+      return Scala.list(SENDERS.of(holder)).stream()
+          .anyMatch(sender -> !((ServerCallStreamObserver<?>) READER.of(sender)).isCancelled());
+    }
+  }
+
+  /** It is final only once the computing has ended. */
+  public boolean hasFailed() {
+    return Boolean.TRUE.equals(Scala.orNull(holder.eventsManager().hasError()))
+        || Boolean.TRUE.equals(Scala.orNull(holder.eventsManager().hasCanceled()));
+  }
+}

@@ -1,0 +1,109 @@
+package sparkonk8s.spark;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.ExecutorAllocationManager;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.ExecutorDecommissionInfo;
+import org.apache.spark.scheduler.TaskSchedulerImpl;
+import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
+import org.apache.spark.util.SystemClock;
+import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** The executors that have registered, and the dynamic allocation that asks for them. */
+public final class Executors {
+  private static final int USUAL_PROFILE = 0;
+  private static final Bind.Member<ExecutorAllocationManager, Integer> LEAST =
+      Bind.field(ExecutorAllocationManager.class, int.class, "minNumExecutors");
+  private static final Bind.Member<ExecutorAllocationManager, Integer> MOST =
+      Bind.field(ExecutorAllocationManager.class, int.class, "maxNumExecutors");
+
+  private final SparkContext spark;
+  private ExecutorAllocationManager manager;
+
+  public Executors(Context context) {
+    spark = context.spark;
+  }
+
+  /** Without those that have been told to go. */
+  public List<String> ids() {
+    List<String> ids = Scala.list(backend().getExecutorIds());
+    synchronized (backend()) {
+      ids.removeIf(backend().executorsPendingToRemove()::contains);
+    }
+    return ids;
+  }
+
+  public boolean isBusy(String id) {
+    return ((TaskSchedulerImpl) spark.taskScheduler()).isExecutorBusy(id);
+  }
+
+  /** The first get tasks again, and the second get no new one. */
+  public void drain(Collection<String> noLonger, Collection<String> ids) {
+    synchronized (backend()) {
+      noLonger.forEach(backend().executorsPendingDecommission()::remove);
+      for (String id : ids) {
+        backend()
+            .executorsPendingDecommission()
+            .update(id, new ExecutorDecommissionInfo("scaled down", Option.empty()));
+      }
+    }
+  }
+
+  public void kill(String id) {
+    backend()
+        .killExecutors(CollectionConverters.asScala(List.of(id)).toList(), false, false, false);
+  }
+
+  /** A server of a fixed size has no dynamic allocation until now. */
+  public void allocateDynamically(Map<String, String> settings, int initial) {
+    manager = manager != null ? manager : Scala.orNull(spark.executorAllocationManager());
+    if (manager != null) {
+      return;
+    }
+    SparkConf conf = spark.getConf();
+    settings.forEach(conf::set);
+    conf.set("spark.executor.instances", String.valueOf(initial));
+    conf.set("spark.dynamicAllocation.initialExecutors", String.valueOf(initial));
+    ExecutorAllocationManager made =
+        new ExecutorAllocationManager(
+            backend(),
+            spark.listenerBus(),
+            conf,
+            spark.cleaner(),
+            new SystemClock(),
+            spark.resourceProfileManager(),
+            false);
+    made.start();
+    // It learns of executors as they register, and so would never find these idle.
+    for (String id : ids()) {
+      made.executorMonitor().ensureExecutorIsTracked(id, USUAL_PROFILE).updateRunningTasks(0);
+    }
+    manager = made;
+  }
+
+  /** Spark itself reads the bounds only once. With no target, the present one stays. */
+  public void bound(int least, int most, Integer target) {
+    synchronized (manager) {
+      LEAST.set(manager, least);
+      MOST.set(manager, most);
+      if (target != null) {
+        aimAt(target);
+      }
+    }
+  }
+
+  public void aimAt(int target) {
+    synchronized (manager) {
+      manager.numExecutorsTargetPerResourceProfileId().update(USUAL_PROFILE, target);
+      spark.requestTotalExecutors(target, 0, Scala.emptyMap());
+    }
+  }
+
+  private CoarseGrainedSchedulerBackend backend() {
+    return (CoarseGrainedSchedulerBackend) spark.schedulerBackend();
+  }
+}

@@ -1,0 +1,17 @@
+package sparkonk8s.spark;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import org.apache.spark.scheduler.cluster.k8s.KubernetesClusterSchedulerBackend;
+
+/** The driver's own client of the API server. */
+public final class Kubernetes {
+  private static final Bind.Member<KubernetesClusterSchedulerBackend, KubernetesClient> CLIENT =
+      Bind.field(
+          KubernetesClusterSchedulerBackend.class, KubernetesClient.class, "kubernetesClient");
+
+  private Kubernetes() {}
+
+  public static KubernetesClient client(Context context) {
+    return CLIENT.of((KubernetesClusterSchedulerBackend) context.spark.schedulerBackend());
+  }
+}

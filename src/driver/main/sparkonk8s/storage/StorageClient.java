@@ -1,0 +1,112 @@
+package sparkonk8s.storage;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
+import sparkonk8s.Pod;
+import sparkonk8s.Protocol.Greeting;
+import sparkonk8s.Protocol.Request;
+import sparkonk8s.Protocol.Status;
+import sparkonk8s.Protocol.Variable;
+import sparkonk8s.port.Wire;
+
+/** Connections from Spark's JVMs, the driver's too, to the server's storage. */
+public final class StorageClient {
+  interface Exchange<T> {
+    T run(Wire wire) throws IOException;
+  }
+
+  private static final int CONNECT_MILLIS = 30_000;
+  private static final BlockingQueue<Wire> IDLE = new ArrayBlockingQueue<>(16);
+
+  /** Null on an executor, until its first request. */
+  private static volatile Service service;
+
+  private record Service(InetSocketAddress address, String secret) {}
+
+  private StorageClient() {}
+
+  /** Where the storage is served in this very JVM. */
+  public static void use(InetSocketAddress address, String secret) {
+    service = new Service(address, secret);
+    IDLE.clear();
+  }
+
+  /** Sends the request's start, and leaves the rest to `exchange`. */
+  static <T> T ask(Request request, String location, Exchange<T> exchange) throws IOException {
+    Wire wire = begin(request, location);
+    boolean inStep = false;
+    try {
+      T result = exchange.run(wire);
+      inStep = true;
+      return result;
+    } catch (FileNotFoundException | FileAlreadyExistsException e) {
+      inStep = true;
+      throw e;
+    } finally {
+      release(wire, inStep);
+    }
+  }
+
+  /** At most one chunk; 0 at the file's end. */
+  public static int read(String location, long position, byte[] into, int most) throws IOException {
+    return ask(
+        Request.READ,
+        location,
+        wire -> {
+          wire.out.writeLong(position);
+          wire.out.writeInt(most);
+          expectSuccess(wire, location);
+          int count = wire.in.readInt();
+          wire.in.readFully(into, 0, count);
+          return count;
+        });
+  }
+
+  static Wire begin(Request request, String location) throws IOException {
+    Wire idle = IDLE.poll();
+    Wire wire = idle != null ? idle : connect();
+    wire.out.writeByte(request.code());
+    wire.writeText(location);
+    return wire;
+  }
+
+  /** One whose exchange broke off cannot serve again. */
+  static void release(Wire wire, boolean inStep) throws IOException {
+    if (!inStep || !IDLE.offer(wire)) {
+      wire.close();
+    }
+  }
+
+  static void expectSuccess(Wire wire, String location) throws IOException {
+    wire.out.flush();
+    switch (wire.read(Status.class)) {
+      case NOT_FOUND -> throw new FileNotFoundException("File " + location + " does not exist");
+      case EXISTS -> throw new FileAlreadyExistsException(location + " already exists");
+      case FAILED -> throw new IOException(location + ": " + wire.readText());
+      default -> {}
+    }
+  }
+
+  private static Wire connect() throws IOException {
+    if (service == null) {
+      service =
+          new Service(
+              new InetSocketAddress(System.getenv(Variable.DRIVER_HOST), Pod.driverPort()),
+              Wire.storageSecret(System.getenv("_SPARK_AUTH_SECRET")));
+    }
+    Socket socket = new Socket();
+    socket.connect(service.address, CONNECT_MILLIS);
+    Wire wire = new Wire(socket);
+    wire.writeLine(Greeting.STORAGE + " " + service.secret);
+    wire.out.flush();
+    // What the server says of itself is for other clients.
+    wire.in.readShort();
+    wire.readText();
+    return wire;
+  }
+}

@@ -1,4 +1,0 @@
-package org.apache.hadoop.conf;
-
-/** Compile-time stand-in. */
-public class Configuration {}

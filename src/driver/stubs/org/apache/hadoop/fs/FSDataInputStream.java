@@ -1,8 +1,0 @@
-package org.apache.hadoop.fs;
-
-import java.io.InputStream;
-
-/** Compile-time stand-in. */
-public class FSDataInputStream {
-  public FSDataInputStream(InputStream in) {}
-}

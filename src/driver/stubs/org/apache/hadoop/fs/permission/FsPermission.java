@@ -1,4 +1,0 @@
-package org.apache.hadoop.fs.permission;
-
-/** Compile-time stand-in. */
-public class FsPermission {}

@@ -1,4 +1,0 @@
-package org.apache.hadoop.util;
-
-/** Compile-time stand-in. */
-public interface Progressable {}

@@ -1,4 +1,0 @@
-package org.apache.spark.deploy.k8s;
-
-/** Compile-time stand-in. */
-public class SparkPod {}

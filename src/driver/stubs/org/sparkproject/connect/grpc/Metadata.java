@@ -1,4 +1,0 @@
-package org.sparkproject.connect.grpc;
-
-/** Compile-time stand-in for the gRPC inside Spark, with type arguments erased. */
-public final class Metadata {}

@@ -1,0 +1,59 @@
+package sparkonk8s.storage;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import sparkonk8s.Chores;
+import sparkonk8s.port.DriverPort;
+import sparkonk8s.port.Requests;
+import sparkonk8s.port.Wire;
+
+/**
+ * The driver's port on this machine's loopback, with a disk in a temporary folder. This JVM's file
+ * systems use it.
+ */
+public final class LocalStorage {
+  public static final String SECRET = "sesame";
+  public static final DriverPort PORT = open();
+
+  private LocalStorage() {}
+
+  private static DriverPort open() {
+    try {
+      Path home = Files.createTempDirectory(Path.of("").toAbsolutePath(), "storage");
+      Runtime.getRuntime()
+          .addShutdownHook(
+              new Thread(() -> org.apache.hadoop.fs.FileUtil.fullyDelete(home.toFile())));
+      Store store = new Store(home.resolve("scratch"), Files.createDirectory(home.resolve("disk")));
+      DriverPort port =
+          new DriverPort(
+              new ServerSocket(0, 50, InetAddress.getLoopbackAddress()),
+              SECRET,
+              new DriverPort.Callers() {
+                @Override
+                public void serveExecutor(Wire wire, String machine) throws IOException {
+                  wire.writeLine(machine);
+                  wire.out.flush();
+                }
+
+                @Override
+                public void serveClient(Wire wire) throws IOException {
+                  Requests.serve(
+                      wire,
+                      store,
+                      new Requests.Facts(true, List.of()),
+                      (caller, request, text) -> caller.answer(new IOException("only files")));
+                }
+              });
+      new Chores().repeat("serve", 0, port::acceptOne);
+      StorageClient.use(port.loopbackAddress(), SECRET);
+      return port;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
