@@ -94,9 +94,10 @@ def measure_many_servers(rounds: int) -> list[Row]:
             output("kubectl", "-n", namespace, "create", "--validate=false", "-f", "-", stdin=stream)
 
         rows = []
-        for first, count in [(1, 50), (50, 500)]:
+        for first, count in [(1, 50), (50, 500), (500, 5000)]:
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(create, (range(first + part, count, 8) for part in range(8))))
             time.sleep(5)  # for the controllers to catch up
-            rows += compare_lists(namespace, count, rounds, 1, 100)
+            # `list` has its default time-out, and fails the run if that is too short.
+            rows += compare_lists(namespace, count, rounds, 0.5, 100)
         return rows

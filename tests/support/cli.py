@@ -97,7 +97,7 @@ class Cli:
         self.env |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
         if kubeconfig:
             self.env["KUBECONFIG"] = str(kubeconfig)
-        self.program = [str(BINARY)]
+        self.program, self.package = [str(BINARY)], ROOT / "python"
 
     def command(self, words, *arguments):
         return [*self.program, *words.split(), *map(str, arguments)]

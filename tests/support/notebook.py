@@ -1,8 +1,9 @@
 """Runs source as a notebook would, in a process of its own, with a session from the SDK."""
 
 import textwrap
+from pathlib import Path
 
-from support.cli import BINARY, ROOT, Background
+from support.cli import Background
 from support.programs import run
 from support.pythons import UV
 
@@ -46,8 +47,8 @@ class Notebook:
         return site
 
     def start(self, source, *paths, progress=False, env=None):
-        search_path = ":".join(map(str, [ROOT / "python", *paths]))
-        path = f"{BINARY.parent}:{self.cli.env['PATH']}"
+        search_path = ":".join(map(str, [self.cli.package, *paths]))
+        path = f"{Path(self.cli.program[-1]).parent}:{self.cli.env['PATH']}"
         env = self.cli.env | {"PATH": path, "PYTHONPATH": search_path} | (env or {})
         command = [
             self.python,
