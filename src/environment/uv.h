@@ -8,7 +8,7 @@ namespace sok::python {
 
 constexpr std::string_view kPypiFiles = "https://files.pythonhosted.org/";
 
-// Packages as the user gives them. Only uv reads them.
+// Packages as the user gives them. Only uv interprets them.
 struct Requirements {
   Strings specs{};
   Strings files{};

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include <fstream>
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
 #include "environment/cache.h"
 #include "environment/layer.h"
 #include "environment/provision.h"
+#include "environment/requirements_file.h"
 #include "environment/resolution.h"
 #include "image/assets.h"
 #include "image/minimums.h"
@@ -43,17 +44,6 @@ StringMap stand_ins_for_own_packages(const python::Installation& local,
   return python::write_stand_ins(local.executable, own, folder, context);
 }
 
-// Only uv reads UTF-16 and included files, but it can tell only whether every package has a hash.
-bool has_hashes(const python::Installation& local, const std::string& file, const python::Target& target,
-                const Path& folder, const Context& context) {
-  std::ifstream text(file);
-  if (contains(std::string(std::istreambuf_iterator<char>(text), {}), "--hash")) return true;
-  const Captured tried = python::run_uv_pip(
-      local, "install", {.files = {file}}, target, folder,
-      {"--require-hashes", "--dry-run", "--offline", "--no-deps", "--target", folder / "tried"}, context);
-  return !contains(tried.output, "--require-hashes");
-}
-
 }  // namespace
 
 Packages default_packages() { return {split(trim(assets().at("requirements-ml.txt")), '\n')}; }
@@ -62,9 +52,7 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
                           const python::Target& target, const std::string& spark_version,
                           const Context& context) {
   const python::WorkFolder work;
-  const bool with_hashes = std::ranges::any_of(requirements.files, [&](const std::string& file) {
-    return has_hashes(local, file, target, work.path(), context);
-  });
+  const bool with_hashes = std::ranges::any_of(requirements.files, python::may_have_hashes);
   for (const std::string& name : requirements.only_from.empty() ? python::pyspark_needs(true) : Strings())
     requirements.specs.push_back(name);
   Strings minimums;

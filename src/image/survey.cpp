@@ -6,6 +6,7 @@
 
 #include "base/encoding.h"
 #include "base/process.h"
+#include "environment/requirements_file.h"
 #include "image/assets.h"
 #include "image/minimums.h"
 #include "image/recipe.h"
@@ -52,6 +53,7 @@ Strings logical_lines(const std::string& text) {
 void read_lines(const Path& file, std::set<Path>& seen, Strings& lines) {
   if (!seen.insert(std::filesystem::weakly_canonical(file)).second) return;
   static const std::regex kInclusion(R"((?:-r|--requirement)[=\s]*(\S+).*)");
+  python::check_not_condas(file);
   for (const std::string& line : logical_lines(read_text(file, "the requirements file", 4 * kMiB))) {
     if (std::smatch included; line.size() < 4096 && std::regex_match(line, included, kInclusion)) {
       read_lines(file.parent_path() / included.str(1), seen, lines);

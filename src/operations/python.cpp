@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/encoding.h"
+#include "environment/requirements_file.h"
 #include "operations/files.h"
 
 namespace sok::operations {
@@ -60,6 +61,7 @@ python::Requirements named_packages(const plan::ServerOptions& options) {
   for (const std::string& file : given.requirements) {
     if (!std::filesystem::is_regular_file(file))
       fail_usage("{requirements} \"{}\": there is no such file", file);
+    python::check_not_condas(file);
   }
   return {.specs = given.pip, .files = given.requirements, .occasion = random_hex(16)};
 }

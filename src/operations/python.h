@@ -22,7 +22,7 @@ struct ProvidedPython {
   Strings packages{};     // as NAME==VERSION
 };
 
-// Those of {pip} and {requirements}. It checks that the files exist.
+// Those of {pip} and {requirements}. It checks that the files exist, and are not conda's.
 python::Requirements named_packages(const plan::ServerOptions& options);
 
 // The environment is on the server, whole, when it returns. After a failure the earlier ones are as they

@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -161,3 +162,19 @@ def test_pins_are_not_laid_over_a_bases_pins(init, tmp_path):
     (tmp_path / "python").mkdir()
     refused = subprocess.run(step, capture_output=True, text=True)
     assert refused.returncode == 1 and "pinned packages already" in refused.stderr
+
+
+CONDA_FILES = {
+    "environment.yml": "name: ml\nchannels:\n  - conda-forge\ndependencies:\n  - python=3.12\n  - scikit-learn=1.7\n",
+    "explicit.txt": "@EXPLICIT\nhttps://example.invalid/linux-64/scikit-learn-1.7.2-py312h4f0b9e3_0.conda\n",
+    "requirements.txt": "# platform: linux-64\nscikit-learn=1.7.2=py312h4f0b9e3_0\n",
+}
+
+
+@pytest.mark.parametrize("name", CONDA_FILES)
+def test_a_conda_file_is_named_as_one_and_its_advice_works(init, tmp_path, name):
+    (tmp_path / name).write_text(CONDA_FILES[name])
+    refusal = init("--requirements", name, code=2).stderr
+    assert f"{name} is a conda " in refusal
+    (advised,) = re.findall(r"scikit-learn=1.7 is (\S+)", refusal)
+    assert "scikit-learn==1.7.2" in init("-o", "json", pins=advised).json["pins"]

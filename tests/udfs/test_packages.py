@@ -73,6 +73,28 @@ def test_install_keeps_the_session_and_a_failure_keeps_the_environment(notebook)
     assert lines[4:] == ["4.9.0", "4.8.0"]
 
 
+def test_a_conda_file_is_refused_before_a_server_is_made(cli, namespace):
+    write_files(cli.home, {"environment.yaml": "dependencies:\n  - humanize=4.9\n"})
+    options = [*namespace.cluster.plain, "--requirements", "environment.yaml"]
+    assert "is a conda environment file" in Notebook(cli, namespace).up(*options, code=2)["error"]["message"]
+    assert namespace.get("pods")["items"] == []
+
+
+def test_a_conda_file_is_refused_by_install_with_advice_that_works(notebook):
+    files = {"environment.yml": "dependencies:\n  - humanize=4.9\n", "pins.txt": "humanize==4.9.*\n"}
+    write_files(notebook.folder, files)
+    refusal, version = notebook.run(
+        ASK
+        + """
+    attempt(lambda: spark.install(requirements="environment.yml"))
+    spark.install(requirements="pins.txt")
+    print(version_of("humanize"))
+    """
+    )
+    assert "environment.yml is a conda environment file" in refusal and "=1.7 is scikit-learn==1.7.*" in refusal
+    assert version == "4.9.0"
+
+
 def test_a_private_index_is_used_with_pips_settings_and_its_login_stays_here(server, notebook, tmp_path):
     mirrors, name = Mirrors(), f"acme-{secrets.token_hex(4)}"
     make_wheel(tmp_path / "dist", name, "1.0", {"acme.py": "WHERE = 'private'"})
