@@ -53,7 +53,8 @@ Installation read_description(std::string_view printed) {
                       at(said, "from_conda") == true,
                       texts_of(at(said, "scripts")),
                       {},
-                      {}};
+                      {},
+                      text_at(said, "way_to_pip")};
   for (const auto& variable : at(said, "uv_variables").items())
     python.uv_variables[variable.key()] = scalar_text(variable.value());
   for (const Json& each : at(said, "distributions")) {

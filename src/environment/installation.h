@@ -36,6 +36,7 @@ struct Installation {
   Strings script_folders;
   StringMap uv_variables;  // they may hold logins
   std::vector<Distribution> distributions;
+  std::string way_to_pip{};  // the module pip or ensurepip; empty if pip may not install for it
 
   [[nodiscard]] const Distribution* find(const std::string& name) const;
 };

@@ -37,6 +37,14 @@ std::set<std::string> words_in(std::string text) {
   return {words.begin(), words.end()};
 }
 
+// Whether one of the specs starts with this name, in any of its spellings.
+bool is_named_in(const Strings& specs, const std::string& name) {
+  return std::ranges::any_of(specs, [&](const std::string& spec) {
+    const std::string text = replace_all(replace_all(lowercase(spec), "_", "-"), ".", "-");
+    return text.starts_with(name) && !is_word(text.substr(name.size(), 1), "-");
+  });
+}
+
 }  // namespace
 
 const Strings& packages_never_sent() {
@@ -129,14 +137,13 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
     if (done.exit_code != 0 && !give_way(done.output, by_user))
       refuse(replace_all(done.output, work.path().string() + "/", ""));
   }
-  const std::string named = replace_all(lowercase(join(requirements.specs, " ")), "_", "-");
   Json answer = Json::array();
   std::vector<std::pair<std::string, Contents>> layers;
   for (const Distribution& package :
        describe(notebook_.executable, {installed}, {}, context_).distributions) {
     answer.push_back(package.metadata());
     if (!contains(package.url, fmt::format("{}/{}/", work.path().filename().string(), kStandIns))) {
-      if (!by_user || (package.url.empty() && !contains(named, package.name))) check_same_code(package);
+      if (!by_user || (package.url.empty() && !is_named_in(requirements.specs, package.name))) check_same_code(package);
       const Contents contents = contents_of(package);
       layers.emplace_back(fingerprint(contents), contents);
       answer.back().update({{"layer", layers.back().first}, {"private", package.is_private}});

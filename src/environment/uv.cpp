@@ -5,6 +5,16 @@
 #include "base/redact.h"
 
 namespace sok::python {
+namespace {
+
+std::string way_to_get_uv(const Installation& local) {
+  if (local.way_to_pip.empty())
+    return "pipx install uv, or as https://docs.astral.sh/uv/getting-started/installation/ says";
+  const std::string run_module = shell_word(local.executable) + " -m ";
+  return (local.way_to_pip == "ensurepip" ? run_module + "ensurepip && " : "") + run_module + "pip install uv";
+}
+
+}  // namespace
 
 std::string uv_file(const Path& path) {
   return "file://" + replace_all(percent_encode(path.string()), "%2F", "/");
@@ -13,7 +23,7 @@ std::string uv_file(const Path& path) {
 Captured run_uv(const Installation& local, Strings arguments, const Context& context) {
   const std::string uv = find_program("uv", local.script_folders);
   if (uv.empty())
-    fail(ErrorCode::operation, "uv is not installed; to add it: {} -m pip install uv", local.executable);
+    fail(ErrorCode::operation, "uv is not installed; to add it: {}", way_to_get_uv(local));
   arguments.insert(arguments.begin(), {uv, "--quiet", "--color", "never"});
   Program program{.arguments = arguments, .errors_as_output = true, .output_limit_mib = 16};
   program.variables = {{"UV_NO_WRAP", "1"}, {"UV_COMPILE_BYTECODE", std::nullopt}};

@@ -23,8 +23,8 @@ Check check_spark(const Survey& survey, const Client& client) {
   Check check{"Spark", survey.spark_version, "", client.pyspark_version};
   if (check.local.empty() || minor_release(check.local) == minor_release(check.executor)) return check;
   return judged(check, Verdict::warning, "version_skew",
-                "PySpark {} is talking to Spark {}, so some calls may fail; install 'pyspark-client=={}.*'",
-                check.local, check.executor, minor_release(check.executor));
+                "PySpark {} is talking to Spark {}, so some calls may fail; install '{}=={}.*'",
+                check.local, check.executor, client.pyspark_package, minor_release(check.executor));
 }
 
 Check check_python(const Survey& survey, const Client& client) {
@@ -41,10 +41,13 @@ Check check_python(const Survey& survey, const Client& client) {
                   "--python-version {0}",
                   minor_release(check.local));
   }
+  const std::string other_client = pyspark_runs_on(survey.spark_version, check.executor)
+                                       ? fmt::format("use a {} client, or ", minor_release(check.executor))
+                                       : "";
   return judged(check, Verdict::problem, "python_skew",
-                "Python UDFs will fail: the local Python is {} and the executor's is {}; use a {} client, or "
-                "build the image with --python-version {}",
-                check.local, check.executor, minor_release(check.executor), minor_release(check.local));
+                "Python UDFs will fail: the local Python is {} and the executor's is {}; {}build the image "
+                "with --python-version {}",
+                check.local, check.executor, other_client, minor_release(check.local));
 }
 
 Check check_package(const InstalledPackage& package, const Survey& survey, const Client& client) {

@@ -12,4 +12,10 @@ const StringMap& pyspark_minimums(const std::string& spark_version) {
   return minor_release(spark_version) == "4.1" ? kSpark41 : kSpark43;
 }
 
+bool pyspark_runs_on(const std::string& spark_version, const std::string& python_version) {
+  const std::string spark = minor_release(spark_version);
+  const int oldest = spark == "4.0" ? 9 : (spark == "4.1" || spark == "4.2" ? 10 : 11);
+  return parse_integer(split(minor_release(python_version), '.').back()).value_or(0) >= oldest;
+}
+
 }  // namespace sok::image

@@ -49,6 +49,7 @@ struct Client {
   std::string pyspark_version;
   StringMap packages{};
   bool follows = false;  // UDFs get this Python where the image has another
+  std::string pyspark_package = "pyspark-client";  // or pyspark, which would stay beside it
 };
 
 // Runs tasks on one executor. Without `given` pins, it takes those that the image was built from.

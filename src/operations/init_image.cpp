@@ -2,6 +2,7 @@
 
 #include "environment/interpreter.h"
 #include "image/build_context.h"
+#include "image/minimums.h"
 #include "operations/files.h"
 #include "operations/python.h"
 #include "plan/connectors.h"
@@ -24,14 +25,23 @@ void freeze(Call& call, const ImageRequest& request, image::Recipe& recipe) {
   route.with_storage = true;
   const Connection connection =
       connect(call, {.server = *request.frozen_from, .route = route, .proof = server::Proof::identity});
-  const auto manifest =
-      python::fetch_latest(open_transfer(call, storage_access(call, connection), "downloading"));
-  if (!manifest)
+  const storage::Access access = storage_access(call, connection);
+  const auto manifest = python::fetch_latest(open_transfer(call, access, "downloading"));
+  if (!manifest && python::describe_pods(access, call.timed(60s)).machines.empty()) {
     fail(ErrorCode::not_found,
-         "this server has been sent no packages, so there is nothing to freeze; run a UDF first");
-  if (!manifest->by_machine.contains(machine_of(request)))
-    fail_usage("{platform} \"{}\": the server's pods are {}", request.platform,
-               manifest->by_machine.begin()->first);
+         "this server was started with {image-python}, so there is nothing to freeze; its image has all that its "
+         "UDFs use");
+  }
+  if (!manifest) {
+    fail(ErrorCode::not_found,
+         "this server has been sent no packages, so there is nothing to freeze; first run a UDF that needs a "
+         "package which its image lacks, or give the server one with {pip}");
+  }
+  if (!manifest->by_machine.contains(machine_of(request))) {
+    const std::string& machine = manifest->by_machine.begin()->first;
+    fail_usage("{platform} \"{}\": the server's pods are {}; give {}", request.platform, machine,
+               OptionName{"platform", machine == "aarch64" ? "linux/arm64" : "linux/amd64"});
+  }
   const python::Environment& environment = manifest->by_machine.at(machine_of(request));
   recipe.packages = {.bundled = environment.packages,
                      .interpreter = environment.interpreter,
@@ -43,8 +53,8 @@ void freeze(Call& call, const ImageRequest& request, image::Recipe& recipe) {
 void choose_packages(Call& call, const ImageRequest& request, python::Requirements requirements,
                      image::Recipe& recipe) {
   const std::string spark = plan::spark_version_in_tag(recipe.spark_image);
-  if (request.python_version.empty() && is_official(recipe.spark_image) && spark >= "4.3" &&
-      !request.no_packages) {
+  if (request.python_version.empty() && is_official(recipe.spark_image) && !spark.empty() &&
+      !image::pyspark_runs_on(spark, kOfficialPython) && !request.no_packages) {
     call.progress.warning(
         "python_skew",
         phrase("the base has Python {}, which no client of Spark {} runs on, so UDFs would not use "

@@ -1,5 +1,7 @@
+import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +10,12 @@ import pytest
 
 from support.images import make_wheel
 from support.mirrors import Mirrors
+from support.notebook import write_files
 from support.programs import run
 from support.pythons import NETWORK, UV
 
 IMAGE = "apache/spark:4.1.2-scala2.13-java21-python3-ubuntu"
+SYSCONFIG = "# system configuration generated and used by the sysconfig module\nbuild_time_vars = {}\n"
 
 
 def tree(folder):
@@ -119,6 +123,8 @@ def test_a_package_that_was_installed_from_a_path_is_not_looked_up_by_name(init,
     assert "your humanize came from a path" in init("--python", python, pins="humanize", code=2).stderr
     init("--python", python, pins=str(wheel))
     assert "packages/ours.py" in tree(tmp_path / "ml-image")
+    init("--python", python, "--pip", wheel, pins="humanize", folder="as-advised")
+    assert "packages/ours.py" in tree(tmp_path / "as-advised")
 
 
 def test_a_private_indexs_login_stays_out_of_the_context(init, offline, tmp_path, cluster):
@@ -145,6 +151,48 @@ def test_hashes_are_checked(init, tmp_path):
 
 def test_spark_43s_official_python_is_pointed_out(init):
     assert "--python-version 3.12" in init(image=IMAGE.replace("4.1.2", "4.3.0")).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [[], ["--without-pip"]])
+def test_the_advised_command_brings_uv(init, offline, tmp_path, kind):
+    run(sys.executable, "-m", "venv", *kind, tmp_path / "my env")
+    make_wheel(tmp_path / "house", "six", "1.17.0", {"six.py": ""})
+    offline.env["PATH"] = str(tmp_path / "my env/bin")
+    options = ["image init ml --wheels house --pip six --spark-image", IMAGE]
+    (command,) = re.findall(r"uv is not installed; to add it: (.*)", offline(*options, code=1).stderr)
+    run("sh", "-c", command)
+    offline(*options)
+
+
+def test_a_python_that_is_closed_to_pip_is_not_told_to_use_it(init, offline):
+    system = Path("/usr/bin/python3")
+    if not system.exists() or not list(Path("/usr/lib").glob("python3*/EXTERNALLY-MANAGED")):
+        pytest.skip("the system's Python is open to pip")
+    offline.env["PATH"] = "/nowhere"
+    assert "pipx install uv" in init("--python", system, "--pip", "six", code=1).stderr
+
+
+def test_python_comes_from_the_advised_mirror(init, offline, tmp_path):
+    release = "https://github.com/astral-sh/python-build-standalone/releases/download"
+    build = {"name": "cpython", "arch": {"family": "x86_64", "variant": None}, "os": "linux", "libc": "gnu"}
+    build |= {"major": 3, "minor": 12, "patch": 1, "prerelease": "", "url": f"{release}/1/python.tar.gz"}
+    (tmp_path / "builds.json").write_text(json.dumps({"cpython-3.12.1-linux-x86_64-gnu": build}))
+    library = {"lib/python3.12/os.py": "", "lib/python3.12/_sysconfigdata__linux.py": SYSCONFIG}
+    write_files(tmp_path / "build/python", {"bin/python3.12": "the mirror's", **library})
+    (tmp_path / "build/python/bin/python3").symlink_to("python3.12")
+    shutil.make_archive(str(tmp_path / "mirror/1/python"), "gztar", tmp_path / "build")
+    offline.env |= {
+        "XDG_CACHE_HOME": str(tmp_path.with_name(f"{tmp_path.name}-cache")),
+        "UV_PYTHON_DOWNLOADS_JSON_URL": str(tmp_path / "builds.json"),
+        "UV_PYTHON_INSTALL_MIRROR": (tmp_path / "unreachable").as_uri(),
+    }
+    options = ["--no-packages", "--python-version", "3.12"]
+    (variable,) = re.findall(r"(\w+) names a mirror", init(*options, code=1).stderr)
+    offline.env[variable] = (tmp_path / "mirror").as_uri()
+    init(*options, image=IMAGE.replace("4.1.2", "4.3.0"))
+    (program,) = (tmp_path / "ml-image").glob("*/bin/python3")
+    assert program.is_symlink() and program.read_text() == "the mirror's"
 
 
 def test_with_no_packages_the_bases_pins_are_left_alone(init, tmp_path):

@@ -1,6 +1,8 @@
 """Packages that the user names, where they come from, and what an image keeps."""
 
 import json
+import platform
+import re
 import secrets
 import sys
 from pathlib import Path
@@ -141,6 +143,49 @@ def test_a_package_of_unknown_or_private_origin_is_not_taken_from_a_public_index
     assert copied == "[('mine',)]"
     assert "no index is asked for it" in from_a_path
     assert "tabulate==0.9.0 has other code than yours" in strangers
+
+
+def test_the_advice_for_a_package_that_was_not_sent_works(notebook, tmp_path):
+    make_wheel(tmp_path / "dist", "acme-fast", "1.0", {"acme_fast.py": "def where(): return 'mine'"})
+    (wheel,) = (tmp_path / "dist").iterdir()
+    install_here(notebook, wheel, "macosx_14_0_arm64")
+    make_wheel(tmp_path / "other", "jaraco-classes", "3.4.0", {"ours.py": "def where(): return 'mine'"})
+    site = install_here(notebook, next((tmp_path / "other").iterdir()), "macosx_14_0_arm64", by_name=True)
+    source = f"""
+    import acme_fast, ours
+    attempt(lambda: show(spark.range(1).select(udf(acme_fast.where)())))
+    spark.install("{wheel}")
+    show(spark.range(1).select(udf(acme_fast.where)()))
+    attempt(lambda: show(spark.range(1).select(udf(ours.where)())))
+    spark.install("jaraco.classes==3.4.0")
+    print(version_of("jaraco.classes"))
+    """
+    unusable, with_wheel, strangers, taken = notebook.run(ASK + source, site)
+    assert "give a wheel for Linux with pip" in unusable and with_wheel == "[('mine',)]"
+    assert "to take this one all the same, give it with pip" in strangers and taken == "3.4.0"
+
+
+def test_the_advice_for_freezing_works(server, notebook, tmp_path):
+    notebook.run('spark.install("six")')
+    freeze = ["image init", tmp_path / "frozen", "--freeze", *notebook.target]
+    other = "linux/arm64" if platform.machine() == "x86_64" else "linux/amd64"
+    (advised,) = re.findall(r"; give (--platform \S+)", server.cli(*freeze, "--platform", other, code=2).stderr)
+    server.cli(*freeze, *advised.split())
+    assert (tmp_path / "frozen/packages/six.py").is_file()
+
+
+@pytest.mark.slow
+def test_a_server_with_nothing_to_freeze_says_why(cli, cluster, namespace):
+    cli.env |= with_network(cluster)
+    notebook = Notebook(cli, namespace, notebook_python(cluster))
+    freeze = ["image init frozen --freeze", *notebook.target]
+    notebook.up(*cluster.small, "--image-python")
+    assert "was started with --image-python" in cli(*freeze, code=1).stderr
+    notebook.down()
+    notebook.up(*cluster.small)
+    assert "give the server one with --pip" in cli(*freeze, code=1).stderr
+    notebook.up("--python", notebook.python, "--pip", "humanize==4.9.0")
+    assert "humanize==4.9.0" in cli.json(*freeze)["pins"]
 
 
 def test_a_public_package_with_too_little_to_compare_is_not_taken_for_the_notebooks(notebook, tmp_path):

@@ -10,6 +10,7 @@ sys.path[:] = filter(None, sys.path)  # so that no file in the working folder ca
 
 import configparser
 import glob
+import importlib.util
 import json
 import os
 import platform
@@ -130,6 +131,21 @@ def uv_variables() -> dict[str, str]:
     return {name: value for name, value in variables.items() if value}
 
 
+def way_to_pip() -> str:
+    """The module that installs a package for this Python, or that brings pip. Empty if pip may not."""
+    marker = os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")
+    if sys.prefix == sys.base_prefix and os.path.exists(marker):
+        return ""
+    return next((name for name in ("pip", "ensurepip") if importlib.util.find_spec(name)), "")
+
+
+def script_folders() -> list[str]:
+    """Where pip puts programs, also when it falls back to the user's own folder."""
+    schemes = {"posix_user", "osx_framework_user"} & set(sysconfig.get_scheme_names())
+    users = [sysconfig.get_path("scripts", scheme) for scheme in sorted(schemes)]
+    return [sysconfig.get_path("scripts"), os.path.expanduser("~/.local/bin"), *users]
+
+
 def describe(path: "list[str] | None" = None, files: "list[str] | None" = None, client: bool = False) -> None:
     library, version = platform.libc_ver()
     usual_build = sys.implementation.name == "cpython" and not sys.abiflags
@@ -139,7 +155,8 @@ def describe(path: "list[str] | None" = None, files: "list[str] | None" = None, 
         "usual_build": usual_build,
         "glibc": version if library == "glibc" else "",
         "from_conda": os.path.isdir(os.path.join(sys.base_prefix, "conda-meta")),
-        "scripts": [sysconfig.get_path("scripts"), os.path.expanduser("~/.local/bin")],
+        "scripts": script_folders(),
+        "way_to_pip": way_to_pip(),
         "uv_variables": uv_variables() if client else {},
         "distributions": distributions(path or sys.path, files or []),
     }
