@@ -37,7 +37,9 @@ struct RequirementFiles {
 
   void read(const Path& file) {
     std::error_code error;
-    const auto is_same = [&](const auto& seen) { return std::filesystem::equivalent(seen.first, file, error); };
+    const auto is_same = [&](const auto& seen) {
+      return std::filesystem::equivalent(seen.first, file, error);
+    };
     if (std::ranges::any_of(lines, is_same)) return;
     if (!std::filesystem::is_regular_file(file, error)) {
       all_read = false;
@@ -56,7 +58,8 @@ struct RequirementFiles {
 // NAME VERSION BUILD, and perhaps a channel.
 bool is_conda_package(const Strings& fields) {
   return (fields.size() == 3 || fields.size() == 4) && is_word(fields[0], "-_.") &&
-         is_word(fields[1], "._+!*") && fields[1][0] >= '0' && fields[1][0] <= '9' && is_word(fields[2], "._*");
+         is_word(fields[1], "._+!*") && fields[1][0] >= '0' && fields[1][0] <= '9' &&
+         is_word(fields[2], "._*");
 }
 
 // Empty if the line could be pip's.

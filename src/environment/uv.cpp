@@ -11,7 +11,8 @@ std::string way_to_get_uv(const Installation& local) {
   if (local.way_to_pip.empty())
     return "pipx install uv, or as https://docs.astral.sh/uv/getting-started/installation/ says";
   const std::string run_module = shell_word(local.executable) + " -m ";
-  return (local.way_to_pip == "ensurepip" ? run_module + "ensurepip && " : "") + run_module + "pip install uv";
+  return (local.way_to_pip == "ensurepip" ? run_module + "ensurepip && " : "") + run_module +
+         "pip install uv";
 }
 
 }  // namespace
@@ -22,8 +23,7 @@ std::string uv_file(const Path& path) {
 
 Captured run_uv(const Installation& local, Strings arguments, const Context& context) {
   const std::string uv = find_program("uv", local.script_folders);
-  if (uv.empty())
-    fail(ErrorCode::operation, "uv is not installed; to add it: {}", way_to_get_uv(local));
+  if (uv.empty()) fail(ErrorCode::operation, "uv is not installed; to add it: {}", way_to_get_uv(local));
   arguments.insert(arguments.begin(), {uv, "--quiet", "--color", "never"});
   Program program{.arguments = arguments, .errors_as_output = true, .output_limit_mib = 16};
   program.variables = {{"UV_NO_WRAP", "1"}, {"UV_COMPILE_BYTECODE", std::nullopt}};

@@ -23,8 +23,8 @@ Check check_spark(const Survey& survey, const Client& client) {
   Check check{"Spark", survey.spark_version, "", client.pyspark_version};
   if (check.local.empty() || minor_release(check.local) == minor_release(check.executor)) return check;
   return judged(check, Verdict::warning, "version_skew",
-                "PySpark {} is talking to Spark {}, so some calls may fail; install '{}=={}.*'",
-                check.local, check.executor, client.pyspark_package, minor_release(check.executor));
+                "PySpark {} is talking to Spark {}, so some calls may fail; install '{}=={}.*'", check.local,
+                check.executor, client.pyspark_package, minor_release(check.executor));
 }
 
 Check check_python(const Survey& survey, const Client& client) {

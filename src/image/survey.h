@@ -48,7 +48,7 @@ struct Client {
   std::string python_version;
   std::string pyspark_version;
   StringMap packages{};
-  bool follows = false;  // UDFs get this Python where the image has another
+  bool follows = false;                            // UDFs get this Python where the image has another
   std::string pyspark_package = "pyspark-client";  // or pyspark, which would stay beside it
 };
 

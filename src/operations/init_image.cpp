@@ -29,7 +29,8 @@ void freeze(Call& call, const ImageRequest& request, image::Recipe& recipe) {
   const auto manifest = python::fetch_latest(open_transfer(call, access, "downloading"));
   if (!manifest && python::describe_pods(access, call.timed(60s)).machines.empty()) {
     fail(ErrorCode::not_found,
-         "this server was started with {image-python}, so there is nothing to freeze; its image has all that its "
+         "this server was started with {image-python}, so there is nothing to freeze; its image has all that "
+         "its "
          "UDFs use");
   }
   if (!manifest) {

@@ -213,7 +213,7 @@ def test_pins_are_not_laid_over_a_bases_pins(init, tmp_path):
 
 
 CONDA_FILES = {
-    "environment.yml": "name: ml\nchannels:\n  - conda-forge\ndependencies:\n  - python=3.12\n  - scikit-learn=1.7\n",
+    "environment.yml": "name: ml\ndependencies:\n  - python=3.12\n  - scikit-learn=1.7\n",
     "explicit.txt": "@EXPLICIT\nhttps://example.invalid/linux-64/scikit-learn-1.7.2-py312h4f0b9e3_0.conda\n",
     "requirements.txt": "# platform: linux-64\nscikit-learn=1.7.2=py312h4f0b9e3_0\n",
 }

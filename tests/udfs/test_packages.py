@@ -93,7 +93,9 @@ def test_a_conda_file_is_refused_by_install_with_advice_that_works(notebook):
     print(version_of("humanize"))
     """
     )
-    assert "environment.yml is a conda environment file" in refusal and "=1.7 is scikit-learn==1.7.*" in refusal
+    assert (
+        "environment.yml is a conda environment file" in refusal and "=1.7 is scikit-learn==1.7.*" in refusal
+    )
     assert version == "4.9.0"
 
 
@@ -169,7 +171,9 @@ def test_the_advice_for_freezing_works(server, notebook, tmp_path):
     notebook.run('spark.install("six")')
     freeze = ["image init", tmp_path / "frozen", "--freeze", *notebook.target]
     other = "linux/arm64" if platform.machine() == "x86_64" else "linux/amd64"
-    (advised,) = re.findall(r"; give (--platform \S+)", server.cli(*freeze, "--platform", other, code=2).stderr)
+    (advised,) = re.findall(
+        r"; give (--platform \S+)", server.cli(*freeze, "--platform", other, code=2).stderr
+    )
     server.cli(*freeze, *advised.split())
     assert (tmp_path / "frozen/packages/six.py").is_file()
 

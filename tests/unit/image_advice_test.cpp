@@ -14,7 +14,8 @@ std::string said_of(const std::string& item, const std::string& spark, const Cli
 }
 
 TEST(ImageAdvice, OffersTheImagesPythonOnlyIfAClientRunsOnIt) {
-  EXPECT_THAT(said_of("Python", "4.2.1", {"3.12.1", "4.2.1"}), testing::HasSubstr("; use a 3.10 client, or "));
+  EXPECT_THAT(said_of("Python", "4.2.1", {"3.12.1", "4.2.1"}),
+              testing::HasSubstr("; use a 3.10 client, or "));
   EXPECT_THAT(said_of("Python", "4.3.0", {"3.12.1", "4.3.0"}),
               testing::EndsWith("; build the image with --python-version 3.12"));
 }
