@@ -1,14 +1,6 @@
 #include "storage/connection.h"
 
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <sys/socket.h>
-
-#include <cerrno>
-#include <memory>
+#include "storage/connection_pool.h"
 
 namespace sok::storage {
 namespace {
@@ -17,32 +9,32 @@ namespace {
 constexpr Millis kOutageLimit = 10min;
 // A tunnel gives up on a silent link sooner than this, so a try that lasts longer has reached the server.
 constexpr Millis kLastingTry = 60s;
+// Older servers know the requests up to this one, and close the connection at any other.
+constexpr Request kLastKnownToAll = Request::scale;
+// A link that carries a greeting and then fails at once, this often in a row, is not an outage.
+constexpr int kMostHangUps = 3;
+constexpr Millis kPromptHangUp = 10s;
 
-Descriptor dial(const HostPort& address) {
-  addrinfo wanted{};
-  wanted.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
-  if (const int code =
-          getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &wanted, &found);
-      code != 0)
-    fail(ErrorCode::operation, "cannot find {}: {}", address.text(), gai_strerror(code));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owned(found, freeaddrinfo);
-  Descriptor socket(::socket(found->ai_family, SOCK_STREAM, 0));
-  fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
-  // A tunnel's port stays open through an outage, so a refusal means that it has ended.
-  if (!socket || connect(socket.get(), found->ai_addr, found->ai_addrlen) != 0)
-    fail(ErrorCode::operation, "cannot reach the server's storage at {}: {}", address.text(), errno_text());
-  const int on = 1;
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  return socket;
+Admitted admit(const Access& access, const Context& context) {
+  Connection connection(access.address, fmt::format("{} {}", protocol::greeting::kStorage, access.secret),
+                        context, *access.network);
+  Facts facts{connection.number(1) != 0, connection.number(1) != 0, split(connection.text(), ':')};
+  std::erase(facts.shared_paths, "");
+  return {std::move(connection), facts};
 }
 
 }  // namespace
 
-Connection::Connection(const HostPort& address, const std::string& greeting, Context context)
-    : socket_(dial(address)), context_(std::move(context)), outgoing_(greeting + "\n") {}
+Connection::Connection(const HostPort& address, const std::string& greeting, Context context,
+                       Network& network)
+    : channel_(network.dial(address)), context_(std::move(context)), outgoing_(greeting + "\n") {}
+
+bool Connection::is_idle() const {
+  return outgoing_.empty() && consumed_ == incoming_.size() && channel_->is_quiet();
+}
 
 Connection& Connection::ask(Request request, const std::string& location) {
+  awaits_newer_request_ = awaits_newer_request_ || request > kLastKnownToAll;
   return put_number(static_cast<int>(request), 1).put_text(location);
 }
 
@@ -60,33 +52,24 @@ Connection& Connection::put_bytes(std::string_view bytes) {
   return *this;
 }
 
-void Connection::wait_for(short event) {
-  pollfd source{socket_.get(), event, 0};
-  do {
-    context_.check("waiting for the server's storage");
-  } while (poll(&source, 1, 100) <= 0);
-}
-
 void Connection::flush() {
-  for (std::string_view rest = outgoing_; !rest.empty();) {
-    wait_for(POLLOUT);
-    const ssize_t count = send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (count < 0 && errno != EAGAIN && errno != EINTR) throw Broken("broke: " + errno_text());
-    rest.remove_prefix(std::max<ssize_t>(count, 0));
+  try {
+    if (!outgoing_.empty()) channel_->send(outgoing_, context_);
+    outgoing_.clear();
+  } catch (const Broken&) {
+    // A server cannot read past a request that it does not know. It says so and closes, while we still send.
+    outgoing_.clear();
+    if (awaits_newer_request_) status("the server's storage");
+    throw;
   }
-  outgoing_.clear();
 }
 
 std::string_view Connection::bytes(std::size_t count) {
   flush();
   while (incoming_.size() - consumed_ < count) {
     incoming_.erase(0, std::exchange(consumed_, 0));
-    const std::size_t held = incoming_.size();
-    wait_for(POLLIN);
-    incoming_.resize(held + (64 << 10));
-    const ssize_t received = recv(socket_.get(), incoming_.data() + held, incoming_.size() - held, 0);
-    if (received <= 0) throw Broken(received == 0 ? "was closed" : "broke: " + errno_text());
-    incoming_.resize(held + received);
+    channel_->receive(incoming_, context_);
+    awaits_newer_request_ = false;
   }
   return std::string_view(incoming_).substr(std::exchange(consumed_, consumed_ + count), count);
 }
@@ -124,13 +107,14 @@ std::vector<Entry> Connection::entries(const std::string& location) {
 }
 
 void outlast_outages(const Access& access, const Context& context, const std::function<void()>& work) {
-  for (auto last_good = Clock::now();; context.sleep(500ms, "waiting for the server's storage")) {
-    const auto start = Clock::now();
+  Network& network = *access.network;
+  for (auto last_good = network.now();; network.pause(context)) {
+    const auto start = network.now();
     try {
       return work();
     } catch (const Broken&) {
-      if (Clock::now() - start > kLastingTry) last_good = Clock::now();
-      if (Clock::now() - last_good > kOutageLimit) throw;
+      if (network.now() - start > kLastingTry) last_good = network.now();
+      if (network.now() - last_good > kOutageLimit) throw;
     }
     if (access.check_hope) access.check_hope();
   }
@@ -138,11 +122,30 @@ void outlast_outages(const Access& access, const Context& context, const std::fu
 
 void with_connection(const Access& access, const Context& context,
                      const std::function<void(Connection&, const Facts&)>& work) {
+  const auto work_on = [&](Admitted& admitted) {
+    work(admitted.connection, admitted.facts);
+    keep_idle(access, std::move(admitted));
+  };
+  try {
+    if (auto idle = take_idle(access, context)) return work_on(*idle);
+  } catch (const Broken&) {
+    // That says nothing yet about a new connection, so there is no pause.
+  }
+  int hang_ups = 0;
   outlast_outages(access, context, [&] {
-    Connection connection(access.address, fmt::format("{} {}", protocol::greeting::kStorage, access.secret), context);
-    Facts facts{connection.number(1) != 0, connection.number(1) != 0, split(connection.text(), ':')};
-    std::erase(facts.shared_paths, "");
-    work(connection, facts);
+    const int earlier = std::exchange(hang_ups, 0);
+    Admitted admitted = admit(access, context);
+    const auto start = access.network->now();
+    try {
+      work_on(admitted);
+    } catch (const Broken&) {
+      if (admitted.connection.awaits_newer_request() && access.network->now() - start < kPromptHangUp)
+        hang_ups = earlier + 1;
+      if (hang_ups < kMostHangUps) throw;
+      fail(ErrorCode::operation,
+           "this server is from an earlier release, so it cannot do this; {} starts one that can",
+           Action{Action::replace});
+    }
   });
 }
 

@@ -3,12 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "base/address.h"
-#include "base/context.h"
-#include "base/descriptor.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "protocol/protocol.h"
+#include "storage/network.h"
 
 // The client of the server's own storage. It knows neither Kubernetes nor Spark. protocol/protocol.txt
 // describes what they say.
@@ -21,6 +18,7 @@ struct Access {
   std::string secret{};
   // Called during an outage. It throws an Error if the server will not come back.
   std::function<void()> check_hope{};
+  Network* network = &tcp_network();
 };
 
 // What the server says of itself.
@@ -28,13 +26,6 @@ struct Facts {
   bool has_disk = false;
   bool paths_mean_the_notebook = false;
   Strings shared_paths{};
-};
-
-// The connection broke. Another may work.
-class Broken : public Error {
- public:
-  explicit Broken(const std::string& why)
-      : Error(ErrorCode::operation, "the connection to the server's storage " + why) {}
 };
 
 using protocol::Request;
@@ -50,7 +41,14 @@ struct Entry {
 // Requests may be sent ahead of their answers, which come in order. Reading sends what was put.
 class Connection {
  public:
-  Connection(const HostPort& address, const std::string& greeting, Context context);
+  Connection(const HostPort& address, const std::string& greeting, Context context,
+             Network& network = tcp_network());
+
+  void use(Context context) { context_ = std::move(context); }
+  // Open as far as is known, with nothing left to send or to read.
+  [[nodiscard]] bool is_idle() const;
+  // Whether nothing has arrived since a request that an older server would not know.
+  [[nodiscard]] bool awaits_newer_request() const { return awaits_newer_request_; }
 
   Connection& ask(Request request, const std::string& location);
   Connection& put_number(std::int64_t value, int bytes);
@@ -68,20 +66,20 @@ class Connection {
   std::vector<Entry> entries(const std::string& location);
 
  private:
-  void wait_for(short event);
   void flush();
 
-  Descriptor socket_;
+  std::unique_ptr<Channel> channel_;
   Context context_;
   std::string outgoing_;
   std::string incoming_;
   std::size_t consumed_ = 0;
+  bool awaits_newer_request_ = false;
 };
 
 // Runs `work` again after each Broken, until no try has lasted for ten minutes.
 void outlast_outages(const Access& access, const Context& context, const std::function<void()>& work);
 
-// The same on a new, authenticated connection each time.
+// The same on an authenticated connection, which later calls may use again. So `work` reads all its answers.
 void with_connection(const Access& access, const Context& context,
                      const std::function<void(Connection&, const Facts&)>& work);
 

@@ -20,7 +20,7 @@ Path below(const Path& folder, const std::string& name) {
   for (const std::string& step : split(name, '/')) {
     if (step.empty() || step == "." || step == ".." || step.find('\0') != std::string::npos)
       fail(ErrorCode::operation, "the server named a file \"{}\", which would lie outside the target",
-           shorten(name, 200));
+           printable(shorten(name, 200)));
   }
   return folder / name;
 }
@@ -126,7 +126,9 @@ void Transfer::upload(const std::vector<Upload>& uploads) const {
   const Step send = [&](Connection& connection, std::size_t i) {
     const auto& [from, to] = uploads[i];
     if (from.is_folder) return static_cast<void>(connection.ask(Request::make_folders, to));
-    connection.ask(Request::write, to).put_number(static_cast<int>(protocol::WriteMode::resume), 1).put_number(arrived[i], 8);
+    connection.ask(Request::write, to)
+        .put_number(static_cast<int>(protocol::WriteMode::resume), 1)
+        .put_number(arrived[i], 8);
     connection.put_number(from.modified_nanos / 1'000'000, 8);
     read_chunks(from, arrived[i], [&](std::string_view chunk) {
       connection.put_text(chunk);
