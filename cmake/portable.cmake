@@ -2,7 +2,7 @@
 # and against glibc 2.28. SOK_PORTABLE_KIT is a folder that packaging/portable-kit.sh has filled.
 set(sysroot ${SOK_PORTABLE_KIT}/glibc/${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu/sysroot)
 set(archives ${GRPC_ARCHIVES})
-foreach(name curl fmt yaml zstd edit tinfo bsd md ssl crypto z)
+foreach(name curl fmt yaml archive zstd edit tinfo bsd md ssl crypto z)
   # The kit's own first: a hint would come after the prefix of a cross build, which has Debian's libcurl.
   find_library(PORTABLE_${name} lib${name}.a PATHS ${SOK_PORTABLE_KIT}/lib NO_DEFAULT_PATH NO_CACHE)
   find_library(PORTABLE_${name} lib${name}.a NO_CACHE REQUIRED)

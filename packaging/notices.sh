@@ -12,7 +12,8 @@ for name in curl fmtlib; do
   notice "$name" "$(sed -n '0,/^Version: /s///p' "$sources/${name}"_*.dsc)" "$sources/$name"-*/debian/copyright
 done
 for package in libssl-dev zlib1g-dev libgrpc-dev libabsl-dev libprotobuf-dev libc-ares-dev libre2-dev \
-  libyaml-dev libzstd-dev libedit-dev libncurses-dev libbsd-dev libmd-dev nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libflatbuffers-dev; do
+  libyaml-dev libarchive-dev libzstd-dev libedit-dev libncurses-dev libbsd-dev libmd-dev \
+  nlohmann-json3-dev libcli11-dev libtomlplusplus-dev libflatbuffers-dev; do
   read -r name version < <(dpkg-query -W -f '${source:Package} ${source:Version}\n' "$package")
   notice "$name" "$version" "/usr/share/doc/$package/copyright"
 done

@@ -22,7 +22,7 @@ micromamba create -yq -p "$kit/glibc" -c conda-forge --no-deps "$sysroot=2.28"
 private_apt "$architecture"
 "${APT[@]}" source curl fmtlib >/dev/null
 if is_foreign "$architecture"; then
-  "${APT[@]}" download lib{grpc,absl,protobuf,re2,c-ares,ssl,yaml,zstd,edit,ncurses,bsd,md,fmt,curl4-openssl}-dev zlib1g-dev libfmt9
+  "${APT[@]}" download lib{grpc,absl,protobuf,re2,c-ares,ssl,yaml,archive,zstd,edit,ncurses,bsd,md,fmt,curl4-openssl}-dev zlib1g-dev libfmt9
   for package in *.deb; do dpkg-deb --extract "$package" "$kit/debian"; done
 fi
 mapfile -t target < <(cross_options "$kit" "$architecture")

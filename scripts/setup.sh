@@ -7,11 +7,12 @@ TOOLS=${SPARK_ON_K8S_TOOLS:-$CACHE/tools}
 # Off Debian, or with SPARK_ON_K8S_LIBRARIES=conda, the compiler and the libraries are conda-forge's, which needs no root.
 LIBRARIES=$CACHE/libraries
 CONDA_PACKAGES=(clangxx cmake ninja pkg-config 'openjdk=17' maven libgrpc libprotobuf libcurl openssl zlib zstd libedit fmt
-  nlohmann_json cli11 yaml tomlplusplus flatbuffers gtest gmock rapidcheck)
+  libarchive nlohmann_json cli11 yaml tomlplusplus flatbuffers gtest gmock rapidcheck)
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config default-jdk-headless maven libcurl4-openssl-dev libssl-dev zlib1g-dev
   libgrpc-dev libprotobuf-dev protobuf-compiler libflatbuffers-dev
-  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev libzstd-dev libedit-dev)
+  flatbuffers-compiler libcli11-dev nlohmann-json3-dev libyaml-dev libtomlplusplus-dev libfmt-dev libzstd-dev libedit-dev
+  libarchive-dev)
 TOOL_PACKAGES=(python=3.12 'pandas<3' pyarrow grpcio grpcio-status googleapis-common-protos zstandard
   pytest pytest-timeout pyyaml ruff mypy pip scikit-build-core ipykernel nbformat jupyter_client)
 TOOL_PYPI=(pyspark-client==4.3.0 uv)

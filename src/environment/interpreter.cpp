@@ -75,10 +75,8 @@ Contents interpreter_in(const Path& root) {
 }  // namespace
 
 std::string interpreter_layer(const Installation& local, const Target& target, const Context& context) {
-  const Path note = cached(fmt::format("cpython-{}-{}", target.python, target.uv_platform()));
-  if (std::string key = file_exists(note) ? read_text(note, "the cache") : "";
-      !key.empty() && file_exists(layer_file(key)))
-    return key;
+  const Path note = cached(fmt::format("cpython-{}-{}.key", target.python, target.uv_platform()));
+  if (const auto known = noted_layer(note)) return *known;
   // A user of conda is known to reach its channel, and then gets the notebook's own build.
   std::vector<Message> failures;
   for (const auto source :
@@ -86,8 +84,7 @@ std::string interpreter_layer(const Installation& local, const Target& target, c
     const WorkFolder work;
     try {
       const Contents contents = interpreter_in(source(local, target, work.path() / "python", context));
-      std::string key = fingerprint(contents);
-      pack({{key, contents}}, context);
+      std::string key = pack({contents}, context).front();
       replace_file(note, key);
       return key;
     } catch (const Error& error) {

@@ -1,31 +1,32 @@
 #pragma once
 
-#include "environment/installation.h"
+#include "environment/contents.h"
 
-// A layer holds one package or one interpreter. It is a zstd stream of entries: `f` for a file, `x` for a
-// program or `l` for a link, then its path and its content, each after a big-endian length of eight bytes.
+// A layer holds one package or one interpreter. It is a tar archive, and its key is the SHA-256 of its file.
+// Any other key means the old format.
 namespace sok::python {
 
-// Files, by their paths below `root`.
-struct Contents {
-  Path root;
-  Strings files;
-  bool keeps_links = false;
-};
-
-// What its RECORD lists, without scripts and without a note of where it came from.
-Contents contents_of(const Distribution& distribution);
-
-// A key that changes whenever one of the files does.
-std::string fingerprint(const Contents& contents);
+bool is_content_key(const std::string& key);
 
 // The layer's file in the cache.
 Path layer_file(const std::string& key);
 
-// Each is {key, contents}. It packs those that the cache lacks, several at a time.
-void pack(const std::vector<std::pair<std::string, Contents>>& layers, const Context& context);
+// Moves a whole file to that place.
+void keep_layer(const Path& draft, const std::string& key);
 
-// Adds a layer's files to `folder`. No name and no link in it may lead outside.
-void unpack(const Path& layer, const Path& folder, const Context& context);
+// The key that a note in the cache holds, if its layer is still there.
+std::optional<std::string> noted_layer(const Path& note);
+
+// Gives their keys. It packs those that the cache lacks, several at a time.
+Strings pack(const std::vector<Contents>& layers, const Context& context);
+
+// The key of the same layer in the old format, which is then in the cache too.
+std::string in_old_format(const std::string& key, const Context& context);
+
+// Throws unless the file is what the key names.
+void verify_layer(const Path& file, const std::string& key);
+
+// Adds a layer's files to `folder`, by the rule in unpacking.h.
+void unpack(const Path& file, const std::string& key, const Path& folder, const Context& context);
 
 }  // namespace sok::python

@@ -50,4 +50,13 @@ Strings Manifest::layers() const {
   return {keys.begin(), keys.end()};
 }
 
+void Manifest::change_layers(const std::function<std::string(const std::string&)>& change) {
+  std::map<std::string, std::string> changed = {{"", ""}};
+  for (const std::string& key : layers()) changed[key] = change(key);
+  for (auto& entry : by_machine) {
+    entry.second.interpreter.layer = changed.at(entry.second.interpreter.layer);
+    for (Part& package : entry.second.packages) package.layer = changed.at(package.layer);
+  }
+}
+
 }  // namespace sok::python

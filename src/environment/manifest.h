@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct Manifest {
   static Manifest parse(const std::string& text);
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::vector<std::string> layers() const;
+  // Gives each part that has a layer the key that `change` makes of its own.
+  void change_layers(const std::function<std::string(const std::string&)>& change);
 };
 
 }  // namespace sok::python

@@ -31,9 +31,9 @@ Target target_for(const Pods& pods, const std::string& machine, const std::strin
 }
 
 std::vector<Part> choose_packages(const Installation& notebook, const Pods& pods, const Target& target,
-                                  const Wishes& wishes, std::vector<Message>& setbacks,
+                                  const Wishes& wishes, std::vector<Message>& setbacks, Installer& installer,
                                   const Context& context) {
-  Resolution resolution(notebook, pods.image, target, context);
+  Resolution resolution(notebook, pods.image, target, installer, context);
   for (const Requirements& each : wishes.installs) resolution.add_by_user(each);
   // On the image's own Python, a plain UDF may work with nothing added.
   const bool on_image = pods.image.version == target.python;
@@ -67,7 +67,7 @@ Strings pyspark_needs(bool for_stream) {
   return names;
 }
 
-Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes,
+Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes, Installer& installer,
                   const Context& context) {
   Provision provision{.manifest = {},
                       .asked_for = holders_of(notebook, both(wishes.needed, wishes.imported))};
@@ -77,7 +77,7 @@ Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& 
       return pods.image.version == target.python ? "" : interpreter_layer(notebook, target, context);
     });
     const std::vector<Part> packages =
-        choose_packages(notebook, pods, target, wishes, provision.setbacks, context);
+        choose_packages(notebook, pods, target, wishes, provision.setbacks, installer, context);
     provision.manifest.by_machine[machine] = {{"python", target.python, interpreter.get()}, packages};
   }
   return provision;

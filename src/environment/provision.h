@@ -1,7 +1,7 @@
 #pragma once
 
+#include "environment/installer.h"
 #include "environment/store.h"
-#include "environment/uv.h"
 
 namespace sok::python {
 
@@ -21,7 +21,7 @@ struct Provision {
 };
 
 // Packs an environment for each of the pods' processors. What a UDF may do without is left out if it fails.
-Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes,
+Provision prepare(const Installation& notebook, const Pods& pods, const Wishes& wishes, Installer& installer,
                   const Context& context);
 
 // What PySpark's workers import. A stream's function on the driver is a Connect client itself.

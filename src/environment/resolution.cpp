@@ -53,8 +53,8 @@ const Strings& packages_never_sent() {
 }
 
 Resolution::Resolution(const Installation& notebook, const Installation& image, Target target,
-                       Context context)
-    : notebook_(notebook), target_(std::move(target)), context_(std::move(context)) {
+                       Installer& installer, Context context)
+    : notebook_(notebook), target_(std::move(target)), installer_(installer), context_(std::move(context)) {
   for (const std::string& name : packages_never_sent())
     candidates_.emplace(name,
                         Candidate{.source = Candidate::spark, .distribution = {name, "4"}, .forced = true});
@@ -99,7 +99,7 @@ void Resolution::choose(const Requirements& requirements, bool by_user) {
     if (requirements.occasion.empty() || each.source == Candidate::image || each.source == Candidate::fetched)
       question.push_back(Json::array({each.distribution.pin(), each.source, each.layer}));
   }
-  const Path note = cached(sha256_hex(dump(question)).substr(0, 32) + ".json");
+  const Path note = cached(sha256_hex(dump(question)) + ".json");
   Json answer = try_parse_json(file_exists(note) ? read_text(note, "the cache", 64 * kMiB) : "");
   const auto is_lost = [&](const Json& each) {
     if (each.contains("layer")) return !file_exists(layer_file(text_at(each, "layer")));
@@ -133,20 +133,19 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
     // Nothing that the user did not name may run its set-up code on this machine.
     if (!by_user) options.insert(options.end(), {"--only-binary", ":all:"});
     std::filesystem::remove_all(installed);
-    done = run_uv_pip(notebook_, "install", requirements, target_, work.path(), options, context_);
+    done = installer_.pip("install", requirements, target_, work.path(), options);
     if (done.exit_code != 0 && !give_way(done.output, by_user))
       refuse(replace_all(done.output, work.path().string() + "/", ""));
   }
   Json answer = Json::array();
-  std::vector<std::pair<std::string, Contents>> layers;
-  for (const Distribution& package :
-       describe(notebook_.executable, {installed}, {}, context_).distributions) {
+  std::vector<Contents> layers;
+  for (const Distribution& package : installer_.installed_in(installed)) {
     answer.push_back(package.metadata());
     if (!contains(package.url, fmt::format("{}/{}/", work.path().filename().string(), kStandIns))) {
-      if (!by_user || (package.url.empty() && !is_named_in(requirements.specs, package.name))) check_same_code(package);
-      const Contents contents = contents_of(package);
-      layers.emplace_back(fingerprint(contents), contents);
-      answer.back().update({{"layer", layers.back().first}, {"private", package.is_private}});
+      if (!by_user || (package.url.empty() && !is_named_in(requirements.specs, package.name)))
+        check_same_code(package);
+      layers.push_back(contents_of(package));
+      answer.back()["private"] = package.is_private;
     } else if (candidates_.at(package.name).source == Candidate::unusable) {
       fail(ErrorCode::operation,
            "{} is built for this machine and not for Linux on {}. It came from a path, a repository or a "
@@ -155,7 +154,10 @@ Json Resolution::install(const Requirements& requirements, bool by_user) {
            package.name, target_.machine);
     }
   }
-  pack(layers, context_);
+  const Strings keys = pack(layers, context_);
+  for (auto key = keys.begin(); Json & each : answer) {
+    if (each.contains("private")) each["layer"] = *key++;
+  }
   return answer;
 }
 
@@ -165,7 +167,7 @@ Strings Resolution::describe_candidates(const Path& folder, bool by_user) const 
   for (const auto& [name, each] : candidates_) {
     if (each.source != Candidate::index) at_hand.push_back(each.distribution);
   }
-  const StringMap stand_ins = write_stand_ins(notebook_.executable, at_hand, folder / kStandIns, context_);
+  const StringMap stand_ins = installer_.write_stand_ins(at_hand, folder / kStandIns);
   std::string constraints = "# none\n";
   std::string overrides = constraints;
   for (const auto& [name, each] : candidates_) {
@@ -251,23 +253,24 @@ void Resolution::check_same_code(const Distribution& fetched) const {
 
 bool Resolution::comes_from_pypi(const Distribution& fetched) const {
   const WorkFolder work;
-  const Captured done = run_uv_pip(notebook_, "compile", {{fetched.pin()}}, target_, work.path(),
-                                   {"--no-deps", "--output-file", work.path() / "pylock.toml"}, context_);
+  const Captured done = installer_.pip("compile", {{fetched.pin()}}, target_, work.path(),
+                                       {"--no-deps", "--output-file", work.path() / "pylock.toml"});
   if (done.exit_code != 0) refuse(done.output);
   return contains(read_text(work.path() / "pylock.toml", "uv's answer"), kPypiFiles);
 }
 
 std::vector<Part> Resolution::packages() const {
   std::vector<Part> parts;
-  std::vector<std::pair<std::string, Contents>> copies;
+  std::vector<Contents> copies;
   for (const auto& [name, each] : candidates_) {
     if (each.source == Candidate::spark || (!each.chosen && each.source != Candidate::image)) continue;
     parts.push_back({name, each.distribution.version, each.layer});
-    if (each.source != Candidate::notebook) continue;
-    const Contents contents = contents_of(each.distribution);
-    parts.back().layer = copies.emplace_back(fingerprint(contents), contents).first;
+    if (each.source == Candidate::notebook) copies.push_back(contents_of(each.distribution));
   }
-  pack(copies, context_);
+  const Strings keys = pack(copies, context_);
+  for (auto key = keys.begin(); Part & part : parts) {
+    if (candidates_.at(part.name).source == Candidate::notebook) part.layer = *key++;
+  }
   return parts;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "environment/installer.h"
 #include "environment/manifest.h"
-#include "environment/uv.h"
 
 namespace sok::python {
 
@@ -11,7 +11,8 @@ namespace sok::python {
 class Resolution {
  public:
   // `image` counts only if its Python is the target's.
-  Resolution(const Installation& notebook, const Installation& image, Target target, Context context);
+  Resolution(const Installation& notebook, const Installation& image, Target target, Installer& installer,
+             Context context);
 
   // These win over the notebook's versions, and over those that were added before.
   void add_by_user(const Requirements& requirements);
@@ -41,6 +42,7 @@ class Resolution {
 
   const Installation& notebook_;
   Target target_;
+  Installer& installer_;
   Context context_;
   std::map<std::string, Candidate> candidates_;
 };

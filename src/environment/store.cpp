@@ -18,15 +18,28 @@ using storage::Request;
 using Depth = storage::Transfer::Depth;
 
 constexpr std::int64_t kLargestDescription = 16 * kMiB;
-// Among the drafts, which the next server clears.
-constexpr const char* kLastUsed = "python:/drafts/last-used";
 
-void fetch_file(const storage::Transfer& transfer, const std::string& location, const Path& to) {
-  const auto entries = transfer.list(location, Depth::self);
-  if (entries.empty()) fail(ErrorCode::not_found, "the server has lost {}", location);
+namespace location = protocol::location;
+
+// Among the drafts, which the next server clears.
+std::string last_used_location() { return location::kDrafts + std::string("last-used"); }
+
+void fetch_file(const storage::Transfer& transfer, const std::string& from, const Path& to) {
+  const auto entries = transfer.list(from, Depth::self);
+  if (entries.empty()) fail(ErrorCode::not_found, "the server has lost {}", from);
+  transfer.download(from, entries, to);
+}
+
+// What a server says never stands in for this machine's packages. So a layer whose key proves nothing gets
+// one of its own.
+std::string fetch_layer(const storage::Transfer& transfer, const std::string& key) {
+  if (file_exists(layer_file(key))) return key;
   const WorkFolder work;
-  transfer.download(location, entries, work.path() / "file");
-  std::filesystem::rename(work.path() / "file", to);
+  fetch_file(transfer, location::kLayers + key, work.path() / "layer");
+  verify_layer(work.path() / "layer", key);
+  std::string own_key = is_content_key(key) ? key : "fetched-" + random_hex(16);
+  keep_layer(work.path() / "layer", own_key);
+  return own_key;
 }
 
 }  // namespace
@@ -37,16 +50,24 @@ Pods describe_pods(const storage::Access& access, const Context& context) {
     pods.machines = split(connection.ask(Request::describe_python, description_source()).text(), ' ');
     pods.image = read_description(connection.bytes(std::min(connection.number(4), kLargestDescription)));
   });
+  pods.take_tar = std::ranges::count(pods.machines, protocol::capability::kTarLayers) > 0;
+  // A capability's word has a hyphen.
   std::erase_if(pods.machines, [](const std::string& machine) { return !is_word(machine, "_"); });
   return pods;
 }
 
+Manifest fitted_to(const Pods& pods, Manifest manifest, const Context& context) {
+  if (!pods.take_tar)
+    manifest.change_layers([&](const std::string& key) { return in_old_format(key, context); });
+  return manifest;
+}
+
 std::string publish(const storage::Transfer& transfer, const Manifest& manifest, bool is_in_use) {
-  const std::string drafts = "python:/drafts/" + random_hex(16);
+  const std::string drafts = location::kDrafts + random_hex(16);
   const storage::Transfer::Temporary cleared(transfer, drafts);
   std::map<std::string, storage::LocalEntry> layers;
   for (const std::string& key : manifest.layers())
-    layers.emplace("python:/layers/" + key, storage::LocalEntry::at(layer_file(key)).value());
+    layers.emplace(location::kLayers + key, storage::LocalEntry::at(layer_file(key)).value());
   storage::send_missing_contents(transfer, layers, drafts);
 
   // Written anew each time, since the server keeps the latest ones.
@@ -57,31 +78,23 @@ std::string publish(const storage::Transfer& transfer, const Manifest& manifest,
   std::vector<storage::Upload> uploads = {{file, drafts + "/manifest"}};
   if (is_in_use) uploads.push_back({file, drafts + "/last-used"});
   transfer.upload(uploads);
-  transfer.rename(drafts + "/manifest", "python:/environments/" + id, true);
-  if (is_in_use) transfer.rename(drafts + "/last-used", kLastUsed, true);
-  return fmt::format("/var/spark-on-k8s/python/{}/run", fmt::join(id, "/"));
+  transfer.rename(drafts + "/manifest", location::kEnvironments + id, true);
+  if (is_in_use) transfer.rename(drafts + "/last-used", last_used_location(), true);
+  return fmt::format("{}{}/run", protocol::path::kPythonPrograms, fmt::join(id, "/"));
 }
 
 std::optional<Manifest> fetch_latest(const storage::Transfer& transfer) {
-  auto entries = transfer.list("python:/environments", Depth::children);
+  auto entries = transfer.list(location::kEnvironments, Depth::children);
   std::erase_if(entries, [](const storage::Entry& entry) { return entry.is_folder; });
   if (entries.empty()) return std::nullopt;
   const WorkFolder work;
   const std::string newest = std::ranges::max(entries, {}, &storage::Entry::modified_millis).name;
+  const std::string last_used = last_used_location();
   fetch_file(transfer,
-             transfer.list(kLastUsed, Depth::self).empty() ? "python:/environments/" + newest : kLastUsed,
+             transfer.list(last_used, Depth::self).empty() ? location::kEnvironments + newest : last_used,
              work.path() / "manifest");
   Manifest manifest = Manifest::parse(read_text(work.path() / "manifest", "the server's list of packages"));
-  // Under a name of its own, so that what a server says never stands in for this machine's packages.
-  const auto fetch = [&](Part& part) {
-    if (part.layer.empty() || file_exists(layer_file(part.layer))) return;
-    const std::string key = "fetched-" + random_hex(16);
-    fetch_file(transfer, "python:/layers/" + std::exchange(part.layer, key), layer_file(key));
-  };
-  for (auto& entry : manifest.by_machine) {
-    fetch(entry.second.interpreter);
-    std::ranges::for_each(entry.second.packages, fetch);
-  }
+  manifest.change_layers([&](const std::string& key) { return fetch_layer(transfer, key); });
   return manifest;
 }
 

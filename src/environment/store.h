@@ -10,9 +10,13 @@ namespace sok::python {
 struct Pods {
   Strings machines;  // none if the server keeps to its image's Python
   Installation image;
+  bool take_tar = false;
 };
 
 Pods describe_pods(const storage::Access& access, const Context& context);
+
+// The same environment, in layers that these pods can unpack.
+Manifest fitted_to(const Pods& pods, Manifest manifest, const Context& context);
 
 // Sends the layers that the server lacks, and then the manifest. Gives the program that starts it in any pod.
 std::string publish(const storage::Transfer& transfer, const Manifest& manifest, bool is_in_use);

@@ -31,7 +31,7 @@ class Draft {
   void unpack(const python::Part& part, const Path& folder, const Context& context) {
     make_folders(folder.parent_path());
     trees_.push_back(folder);
-    python::unpack(python::layer_file(part.layer), folder, context);
+    python::unpack(python::layer_file(part.layer), part.layer, folder, context);
   }
 
   void keep() {

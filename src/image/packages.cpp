@@ -102,15 +102,15 @@ Packages resolve_packages(const python::Installation& local, python::Requirement
   if (to_bundle.empty() && !with_hashes) return packages;
 
   run("install", {"--target", work.path() / "installed", "--no-editable"});  // which also checks the hashes
-  std::vector<std::pair<std::string, python::Contents>> layers;
+  std::vector<python::Contents> layers;
   for (const auto& package :
        python::describe(local.executable, {work.path() / "installed"}, {}, context).distributions) {
     if (!to_bundle.contains(package.name)) continue;
-    const python::Contents contents = python::contents_of(package);
-    packages.bundled.push_back(
-        {package.name, package.version, layers.emplace_back(fingerprint(contents), contents).first});
+    layers.push_back(python::contents_of(package));
+    packages.bundled.push_back({package.name, package.version});
   }
-  python::pack(layers, context);
+  const Strings keys = python::pack(layers, context);
+  for (std::size_t i = 0; i < keys.size(); ++i) packages.bundled[i].layer = keys[i];
   return packages;
 }
 

@@ -79,8 +79,12 @@ ProvidedPython provide_python(Call& call, const PythonRequest& request) {
   if (pods.machines.empty()) return {};
   const python::Installation notebook = describing.get();
 
-  auto preparing =
-      std::async(std::launch::async, [&] { return python::prepare(notebook, pods, wishes, context); });
+  auto preparing = std::async(std::launch::async, [&] {
+    python::UvInstaller uv(notebook, context);
+    python::Provision prepared = python::prepare(notebook, pods, wishes, uv, context);
+    prepared.manifest = python::fitted_to(pods, prepared.manifest, context);
+    return prepared;
+  });
   while (preparing.wait_for(1s) != std::future_status::ready)
     call.progress.transfer("fetching and packing packages for UDFs");
   const python::Provision provision = preparing.get();
