@@ -30,10 +30,18 @@ extern "C" {
 // Zero is always safe: it means that there may be other threads.
 char single_threaded asm("__libc_single_threaded") = 0;
 
+void fill_randomly(void* bytes, std::size_t count) asm("arc4random_buf");
+void fill_randomly(void* bytes, std::size_t count) {
+  constexpr std::size_t kMostAtOnce = 256;
+  for (std::size_t done = 0; done < count; done += kMostAtOnce) {
+    if (getentropy(static_cast<char*>(bytes) + done, std::min(count - done, kMostAtOnce)) != 0) std::abort();
+  }
+}
+
 std::uint32_t random_word() asm("arc4random");
 std::uint32_t random_word() {
   std::uint32_t word = 0;
-  if (getentropy(&word, sizeof word) != 0) std::abort();
+  fill_randomly(&word, sizeof word);
   return word;
 }
 
