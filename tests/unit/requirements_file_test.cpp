@@ -21,9 +21,7 @@ std::string refusal_of(const std::string& text) {
 TEST(RequirementsFile, CondasAreKnownByTheirContent) {
   for (const std::string& text :
        Strings{"name: a\r\ndependencies:  # all\r\n- numpy\r\n", "channels: [conda-forge]",
-               "\xef\xbb\xbf"
-               "dependencies:",
-               as_utf16("dependencies:\r\n"), "-r other.yml"})
+               "\uFEFFdependencies:", as_utf16("dependencies:\r\n"), "-r other.yml"})
     EXPECT_THAT(refusal_of(text), testing::HasSubstr("is a conda environment file")) << text;
   for (const char* text : {"# a\n@EXPLICIT\n", "_openmp_mutex=4.5=2_gnu", "six=1.17.0=pypi_0",
                            "numpy  2.2.6  py312h7_0  conda-forge"})
