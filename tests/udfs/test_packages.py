@@ -78,7 +78,7 @@ def test_install_keeps_the_session_and_a_failure_keeps_the_environment(notebook)
 def test_a_conda_file_is_refused_before_a_server_is_made(cli, namespace):
     write_files(cli.home, {"environment.yaml": "dependencies:\n  - humanize=4.9\n"})
     options = [*namespace.cluster.plain, "--requirements", "environment.yaml"]
-    assert "is a conda environment file" in Notebook(cli, namespace).up(*options, code=2)["error"]["message"]
+    assert "is a conda environment file" in cli("connect up a -n", namespace, *options, code=2).stderr
     assert namespace.get("pods")["items"] == []
 
 
@@ -184,10 +184,10 @@ def test_a_server_with_nothing_to_freeze_says_why(cli, cluster, namespace):
     notebook = Notebook(cli, namespace, notebook_python(cluster))
     freeze = ["image init frozen --freeze", *notebook.target]
     notebook.up(*cluster.small, "--image-python")
-    assert "was started with --image-python" in cli(*freeze, code=1).stderr
+    assert "was started with --image-python" in cli(*freeze, code=4).stderr
     notebook.down()
     notebook.up(*cluster.small)
-    assert "give the server one with --pip" in cli(*freeze, code=1).stderr
+    assert "give the server one with --pip" in cli(*freeze, code=4).stderr
     notebook.up("--python", notebook.python, "--pip", "humanize==4.9.0")
     assert "humanize==4.9.0" in cli.json(*freeze)["pins"]
 
