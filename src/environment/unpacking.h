@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "environment/member.h"
 
-// The rule for what may be unpacked. The extension's Layers has the same, and both run the cases in
+// The rule for what may be unpacked. The extension's LayerFolder has the same, and both run the cases in
 // tests/unit/fixtures/layers.
 //  - A name starts at the folder, even with a leading slash, and has no "..". Only real folders are above it.
 //  - A link's target is relative, and has ".." only at its start and no more often than the link is deep.

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
+import sparkonk8s.Protocol.Capability;
 import sparkonk8s.Protocol.Variable;
 import sparkonk8s.port.Wire;
 
@@ -27,7 +28,7 @@ public final class ImagePython {
   /** With no processors, it says that the server keeps to the image's Python. */
   public static void describe(Wire caller, String source, boolean takesPython) throws IOException {
     byte[] answer = run(source);
-    caller.writeText(takesPython ? String.join(" ", MACHINES) : "");
+    caller.writeText(takesPython ? String.join(" ", MACHINES) + " " + Capability.TAR_LAYERS : "");
     caller.out.writeInt(answer.length);
     caller.out.write(answer);
   }
