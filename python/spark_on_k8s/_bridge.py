@@ -11,7 +11,7 @@ from spark_on_k8s._progress import Progress
 
 
 def _result(call: Call, operation: str, request: Mapping[str, object], progress: Progress) -> dict[str, Any]:
-    selection = {key: request.get(key) for key in ("kubeconfig", "context")}
+    selection = {key: request.get(key) for key in ("kubeconfig", "context", "in_cluster")}
     try:
         answer = call.wait(progress)
     except BaseException as cause:

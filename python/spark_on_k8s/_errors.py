@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from spark_on_k8s._handle import ConnectServerHandle, Run
+from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s._reports import Cleanup, Deletion, Report
+from spark_on_k8s.utils.run import RunHandle
 
 
 class ConnectServerError(RuntimeError):
@@ -15,7 +16,7 @@ class ConnectServerError(RuntimeError):
     code: str = "operation_error"
     """api_error, operation_error, not_found or timeout."""
     handle: ConnectServerHandle | None = None
-    run: Run | None = None
+    run: RunHandle | None = None
     """The driver, also of a half-made server. Its UID is None unless the cluster confirmed it."""
     phase: str | None = None
     cleanup: Cleanup | None = None
@@ -52,7 +53,7 @@ def add_outcome(
     handle = ConnectServerHandle._trusted(failure["server"]) if failure.get("server") else None
     run = handle.run if handle else None
     if failure.get("partial_run"):
-        run = Run(**failure["partial_run"])
+        run = RunHandle(**failure["partial_run"])
     cleanup = Cleanup(failure["cleanup"]) if failure.get("cleanup") else None
     vars(error).update(
         handle=handle,
@@ -66,14 +67,17 @@ def add_outcome(
     if run and cleanup:
         lines.append(f"Driver {run.driver_pod}, cleanup {cleanup.status}: {cleanup.reason}.")
     if run and (cleanup is None or cleanup.status != "requested"):
-        place = {"namespace": run.namespace, **{key: str(value) for key, value in selection.items() if value}}
+        in_cluster = selection.get("in_cluster")
+        chosen = [] if in_cluster else [key for key in ("kubeconfig", "context") if selection.get(key)]
+        place = {"namespace": run.namespace, **{key: str(selection[key]) for key in chosen}}
         if operation == "up":
             keywords = ", ".join(f"{key}={value!r}" for key, value in place.items())
             lines.append(f"To stop the server: spark_on_k8s.stop({failure['name']!r}, {keywords})")
             lines.append(f"To delete the server: spark_on_k8s.down({failure['name']!r}, {keywords})")
         elif operation == "create":
             flags = " ".join(f"--{key} {shlex.quote(value)}" for key, value in place.items())
-            lines.append(f"To delete it: spark-on-k8s app delete {flags} --app-id {run.app_id}")
+            variable = "" if in_cluster is None else f"SPARK_ON_K8S_IN_CLUSTER={str(in_cluster).lower()} "
+            lines.append(f"To delete it: {variable}spark-on-k8s app delete {flags} --app-id {run.app_id}")
     if lines:
         error.args = ("\n".join([*map(str, error.args), *lines]),)
 

@@ -10,6 +10,7 @@ from spark_on_k8s import _pages
 from spark_on_k8s._process import Call
 from spark_on_k8s._progress import Progress
 from spark_on_k8s._reports import Size
+from spark_on_k8s.utils.run import RunHandle
 
 # Showing a server must not hold a notebook up for long when the cluster is away.
 _DISPLAY_SECONDS = 5
@@ -19,23 +20,10 @@ _ui_tunnels: dict[str | None, tuple[Call, str]] = {}
 
 
 @dataclass(frozen=True)
-class Run:
-    """A driver pod."""
-
-    namespace: str
-    app_id: str
-    driver_pod: str
-    driver_uid: str | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-@dataclass(frozen=True)
 class ConnectServerHandle:
     """The identity of one server, which no later server of the same name shares. It holds no credential."""
 
-    run: Run
+    run: RunHandle
     service_name: str
     service_uid: str
     driver_service_uid: str
@@ -61,7 +49,7 @@ class ConnectServerHandle:
 
     @classmethod
     def _trusted(cls, fields: Mapping[str, Any]) -> ConnectServerHandle:
-        return cls(**{**fields, "run": Run(**fields["run"])})
+        return cls(**{**fields, "run": RunHandle(**fields["run"])})
 
     def scale(
         self,

@@ -15,6 +15,8 @@ from spark_on_k8s._progress import Progress, choose_progress
 from spark_on_k8s._reports import ApplicationPlan, Deletion, Diagnosis, ListedServer, Observation, Readiness
 from spark_on_k8s._values import ExecutorInstances, PodResources
 from spark_on_k8s.connect import ConnectProfile, TunnelProfile
+from spark_on_k8s.k8s.sync_client import KubernetesClientManager
+from spark_on_k8s.utils.run import RunHandle
 
 __all__ = [
     "ApplicationPlan",
@@ -25,6 +27,7 @@ __all__ = [
     "Observation",
     "PodResources",
     "Readiness",
+    "RunHandle",
     "SparkOnK8S",
 ]
 
@@ -32,17 +35,36 @@ __all__ = [
 class SparkOnK8S:
     """Works on one cluster: that of `kubeconfig` and `context`, else the one that the environment selects.
 
+    A `k8s_client_manager` makes that choice in their place.
     Each `timeout` is in seconds, and defaults to the command line's.
     """
 
     def __init__(
-        self, *, kubeconfig: str | os.PathLike[str] | None = None, context: str | None = None
+        self,
+        *,
+        kubeconfig: str | os.PathLike[str] | None = None,
+        context: str | None = None,
+        k8s_client_manager: KubernetesClientManager | None = None,
     ) -> None:
-        # A notebook may change its folder later.
-        path = os.path.abspath(os.path.expanduser(kubeconfig)) if kubeconfig else None
-        self._selection = {"kubeconfig": path, "context": context}
+        if k8s_client_manager is None:
+            k8s_client_manager = KubernetesClientManager(kubeconfig, context)
+        elif not isinstance(k8s_client_manager, KubernetesClientManager):
+            raise TypeError(
+                "k8s_client_manager must be a KubernetesClientManager, "
+                f"not a {type(k8s_client_manager).__name__}"
+            )
+        elif kubeconfig is not None or context is not None:
+            raise ValueError("k8s_client_manager chooses the cluster, so leave out kubeconfig and context")
+        self._manager = k8s_client_manager
+        self._selection: dict[str, Any] = {
+            "kubeconfig": k8s_client_manager.config_file or None,
+            "context": k8s_client_manager.context,
+            "in_cluster": k8s_client_manager.in_cluster,
+        }
 
     def __repr__(self) -> str:
+        if self._manager.in_cluster is not None:
+            return f"SparkOnK8S(k8s_client_manager={self._manager!r})"
         return (
             f"SparkOnK8S({', '.join(f'{key}={value!r}' for key, value in self._selection.items() if value)})"
         )

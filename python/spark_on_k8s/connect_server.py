@@ -7,7 +7,8 @@ from spark_on_k8s._errors import (
     ConnectServerOwnershipError,
     ConnectServerTimeout,
 )
-from spark_on_k8s._handle import ConnectServerHandle, Run
+from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s.utils.run import RunHandle
 
 __all__ = [
     "ConnectServerConfig",
@@ -16,5 +17,5 @@ __all__ = [
     "ConnectServerHandle",
     "ConnectServerOwnershipError",
     "ConnectServerTimeout",
-    "Run",
+    "RunHandle",
 ]

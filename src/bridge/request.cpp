@@ -7,6 +7,11 @@ std::string Request::choice(const std::string& key) const {
   return text(key);
 }
 
+kube::Selection Request::selection() const {
+  return {choice("kubeconfig"), choice("context"),
+          has("in_cluster") ? std::optional(flag("in_cluster")) : std::nullopt};
+}
+
 std::optional<Millis> Request::timeout() const {
   return has("timeout") ? std::optional(operations::parse_timeout(text("timeout"))) : std::nullopt;
 }

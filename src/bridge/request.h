@@ -16,7 +16,7 @@ class Request {
   [[nodiscard]] std::string text(const std::string& key) const { return text_at(fields_, key); }
   [[nodiscard]] bool flag(const std::string& key) const { return at(fields_, key) == true; }
 
-  [[nodiscard]] kube::Selection selection() const { return {choice("kubeconfig"), choice("context")}; }
+  [[nodiscard]] kube::Selection selection() const;
   [[nodiscard]] std::string namespace_name() const { return choice("namespace"); }
   [[nodiscard]] std::optional<Millis> timeout() const;
   [[nodiscard]] server::Identity server() const;

@@ -28,7 +28,8 @@ Source choose_source(const Selection& selection) {
   if (!wanted && !in_cluster.empty() && in_cluster != "false" && in_cluster != "0" && in_cluster != "no") {
     fail_usage("SPARK_ON_K8S_IN_CLUSTER \"{}\": must be true or false", in_cluster);
   }
-  source.forced_in_cluster = wanted && selection.kubeconfig.empty() && selection.context.empty();
+  source.forced_in_cluster =
+      selection.in_cluster.value_or(wanted && selection.kubeconfig.empty() && selection.context.empty());
   if (source.forced_in_cluster) return source;
 
   source.context = selection.context.empty() ? environment("SPARK_ON_K8S_CONTEXT") : selection.context;
@@ -98,7 +99,8 @@ Config load_config(const Selection& selection) {
   Config config;
   config.context_name = source.context.empty() ? merged.current_context : source.context;
   if (config.context_name.empty()) {
-    if (inside_pod()) return in_cluster_config();
+    if (inside_pod() && selection.in_cluster.value_or(true)) return in_cluster_config();
+    if (selection.in_cluster.value_or(false)) fail_usage("in_cluster is set, but this is no pod with a token");
     if (source.forced_in_cluster)
       fail_usage("SPARK_ON_K8S_IN_CLUSTER is set, but this is no pod with a token");
     if (!merged.contexts.empty())

@@ -13,6 +13,8 @@ namespace sok::kube {
 struct Selection {
   std::string kubeconfig;
   std::string context;
+  // True takes the pod's account whatever else is given, and false never takes it.
+  std::optional<bool> in_cluster{};
 };
 
 struct ExecPlugin {
