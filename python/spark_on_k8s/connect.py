@@ -27,14 +27,13 @@ def _session_class() -> type[Session]:
     vars(sys).setdefault("ps1", ">>> ")
     try:
         from spark_on_k8s._spark import Session
-    except ImportError as error:
-        # The two distributions hold the same module, so one must not be installed over the other.
-        python = local_python()
-        full = python.get("pyspark_version") and python["pyspark_package"] == "pyspark"
+    except (ImportError, AttributeError) as error:  # the latter from PySpark 3 with NumPy 2
+        from spark_on_k8s._installation import install_command
+
+        restart = "restart Python after you " if "pyspark" in sys.modules else "to "
         raise ConnectError(
             f"a session needs PySpark 4's Connect client, which could not be imported ({error}); "
-            f"to install it: {sys.executable} -m pip install "
-            f"'{'pyspark[connect]' if full else 'pyspark-client'}>=4,<5'"
+            f"{restart}install it: {install_command()}"
         ) from error
     finally:
         if not has_prompt:
