@@ -47,7 +47,9 @@ def _for_cell(error: SparkConnectGrpcException) -> list[str]:
 
 
 def with_advice(
-    raise_error: Callable[[Any], NoReturn], more_advice: Callable[[str], str]
+    raise_error: Callable[[Any], NoReturn],
+    more_advice: Callable[[str], str],
+    spark_version: Callable[[], str],
 ) -> Callable[[Any], NoReturn]:
     def raise_with_advice(rpc_error: Any) -> NoReturn:
         _raising.now = True
@@ -62,7 +64,7 @@ def with_advice(
                 )
             # PySpark provokes the first kind itself, to learn whether a column exists.
             if "UNRESOLVED_COLUMN" not in message and len(message) < _LONGEST_EXPLAINED:
-                message = ask("explain", {"message": message})["message"]
+                message = ask("explain", {"message": message, "spark_version": spark_version()})["message"]
             short = _JAVA_FRAMES.sub("", message)
             if short != message:
                 error._stacktrace = error._stacktrace or message

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import copy
+import math
 import os
 import threading
 import time
@@ -35,6 +36,7 @@ from spark_on_k8s._storage import ServerStorage
 from spark_on_k8s._udfs import Udfs, follow_udfs
 
 _RELEASE_SECONDS = 20
+_VERSION_SECONDS = 5
 # gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
 _MAX_RECONNECT_PAUSE_MILLIS = 2000
 
@@ -63,11 +65,13 @@ class _Deadline(grpc.UnaryUnaryClientInterceptor):  # type: ignore[misc, unused-
 
     @contextlib.contextmanager
     def after(self, seconds: float) -> Iterator[None]:
-        self._local.end = time.monotonic() + seconds
+        outer = dict(vars(self._local))
+        self._local.end = min(time.monotonic() + seconds, outer.get("end", math.inf))
         try:
             yield
         finally:
             del self._local.end
+            vars(self._local).update(outer)
 
     def remaining(self) -> float | None:
         return max(self._local.end - time.monotonic(), 0.001) if hasattr(self._local, "end") else None
@@ -89,6 +93,21 @@ class _GiveUp(RetryPolicy):
         if isinstance(exception, grpc.RpcError) and exception.code() == grpc.StatusCode.UNAVAILABLE:
             self._check()
         return False
+
+
+class _ServerVersion:
+    """Asks once, and gives empty text if the server does not tell."""
+
+    def __init__(self, client: Any, deadline: _Deadline) -> None:
+        self._client, self._deadline = client, deadline
+        self._known: str | None = None
+
+    def __call__(self) -> str:
+        if self._known is None:
+            self._known = ""
+            with contextlib.suppress(Exception), self._deadline.after(_VERSION_SECONDS):
+                self._known = self._client._analyze(method="spark_version").spark_version
+        return self._known or ""
 
 
 class _Route:
@@ -136,6 +155,8 @@ class Session(SparkSession):
             channel.setChannelOption("grpc.enable_http_proxy", 0)
         if "authorization" in target:
             channel.set("authorization", target["authorization"])
+        for name, value in (target.get("headers") or {}).items():
+            channel.set(name, value)
         channel.set("spark-on-k8s-holder", holder())
         channel.add_interceptor(route.deadline)
 
@@ -158,7 +179,9 @@ class Session(SparkSession):
         # PySpark keeps each client until Python exits, which must not keep the session too.
         self._udfs = vars(client)["_udfs"] = Udfs(weakref.proxy(self), storage)
         self._files = NotebookFiles(storage)
-        vars(client)["_handle_rpc_error"] = with_advice(client._handle_rpc_error, self._udfs.advice_for)
+        vars(client)["_handle_rpc_error"] = with_advice(
+            client._handle_rpc_error, self._udfs.advice_for, _ServerVersion(client, route.deadline)
+        )
         vars(client)["_execute"] = self._udfs.for_registrations(client._execute)
         client.register_progress_handler(progress := QueryProgress(route))
         timed = progress.timed(client._execute_and_fetch_as_iterator)
