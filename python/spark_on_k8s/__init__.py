@@ -7,6 +7,7 @@
 # Each name is imported on first use, so that importing the package costs next to nothing.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from spark_on_k8s._bridge.process import SparkOnK8SWarning as SparkOnK8SWarning
     from spark_on_k8s._config import ConnectServerConfig as ConnectServerConfig
     from spark_on_k8s._errors import ConnectError as ConnectError
     from spark_on_k8s._errors import ConnectServerCreateError as ConnectServerCreateError
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from spark_on_k8s._named import down as down
     from spark_on_k8s._named import session as session
     from spark_on_k8s._named import stop as stop
-    from spark_on_k8s._process import SparkOnK8SWarning as SparkOnK8SWarning
     from spark_on_k8s._upkeep import history as history
     from spark_on_k8s._upkeep import names as names
     from spark_on_k8s._upkeep import scale as scale
@@ -40,7 +40,7 @@ _HOMES = {
     "ExecutorInstances": "_values",
     "PodResources": "_values",
     "SparkOnK8S": "client",
-    "SparkOnK8SWarning": "_process",
+    "SparkOnK8SWarning": "_bridge.process",
     "down": "_named",
     "history": "_upkeep",
     "names": "_upkeep",
@@ -56,7 +56,7 @@ if not TYPE_CHECKING:  # or a type checker would accept any name
         from importlib import import_module
 
         if name == "__version__":
-            return import_module(f"{__name__}._binary").binary_version()
+            return import_module(f"{__name__}._bridge.binary").binary_version()
         if name in ("client", "connect", "connect_server"):
             return import_module(f"{__name__}.{name}")
         if name in _HOMES:

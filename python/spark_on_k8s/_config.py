@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from typing import Any
 
-from spark_on_k8s._bridge import ask
+from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s._options import ConfigFields
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from spark_on_k8s import _pages
-from spark_on_k8s._process import Call
-from spark_on_k8s._progress import Progress
+from spark_on_k8s._bridge.process import Call
+from spark_on_k8s._notebook import pages
+from spark_on_k8s._notebook.progress import Progress
 from spark_on_k8s._reports import Size
 from spark_on_k8s.utils.run import RunHandle
 
@@ -120,10 +120,10 @@ class ConnectServerHandle:
         tunnel, url = _ui_tunnels.get(self.run.driver_uid, (None, ""))
         cells["Spark UI"] = "needs an open tunnel or session"
         if tunnel and not tunnel.end():
-            cells["Spark UI"] = _pages.link(url + "/jobs/", _pages.for_browser(url))
+            cells["Spark UI"] = pages.link(url + "/jobs/", pages.for_browser(url))
         left = 'style="text-align:left"'
         rows = (f"<tr><th {left}>{label}</th><td {left}>{cell}</td></tr>" for label, cell in cells.items())
-        return f"<table {_pages.AS_TEXT}>{''.join(rows)}</table>"
+        return f"<table {pages.AS_TEXT}>{''.join(rows)}</table>"
 
     def _repr_html_(self) -> str:
         return self._html({})

@@ -7,20 +7,21 @@ import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge import ask, hold
+from spark_on_k8s._bridge.process import Call, local_python
+from spark_on_k8s._bridge.requests import ask, hold
 from spark_on_k8s._errors import ConnectError, add_outcome
 from spark_on_k8s._handle import ConnectServerHandle
-from spark_on_k8s._process import Call, local_python
-from spark_on_k8s._progress import Progress, choose_progress
+from spark_on_k8s._notebook.progress import Progress, choose_progress
+from spark_on_k8s._pyspark.loading import session_class
 from spark_on_k8s._reports import Deletion
 from spark_on_k8s.client import SparkOnK8S
-from spark_on_k8s.connect import TunnelProfile, _session_class
+from spark_on_k8s.connect import TunnelProfile
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from spark_on_k8s._options import ServerOptions
-    from spark_on_k8s._spark import Session
+    from spark_on_k8s._pyspark.session import Session
 
 # The server has just been seen running, so this is only for a slow link.
 _ANSWER_SECONDS = 60
@@ -142,7 +143,7 @@ def session(
             executor_memory="4g". A running server takes another number of executors and more
             packages. Any other difference from it is an error.
     """
-    _session_class()  # without PySpark, fail before a server is made
+    session_class()  # without PySpark, fail before a server is made
     selection = SparkOnK8S(kubeconfig=kubeconfig, context=context)._selection
     request = {
         **selection,

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from spark_on_k8s import _pages
+from spark_on_k8s._notebook import pages
 
 
 def _plain(value: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +103,7 @@ class Names(list[Report]):
             ]
             for each in self
         )
-        return _pages.table(["Name", "State", "Executors", "Disk", "Namespace"], rows)
+        return pages.table(["Name", "State", "Executors", "Disk", "Namespace"], rows)
 
 
 class ListedServer(Report):

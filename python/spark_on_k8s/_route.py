@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from spark_on_k8s._bridge.process import Call
+from spark_on_k8s._errors import ConnectError
 from spark_on_k8s._handle import ConnectServerHandle
-from spark_on_k8s._process import Call
 
 
 @dataclass(frozen=True)
@@ -24,3 +30,49 @@ class Destination:
         """What became of the server, once the tunnel has closed."""
         end = self.tunnel.end() if self.tunnel else ""
         return f"server {self.server.run.app_id} {end}" if self.server and end else ""
+
+
+class Unreachable(ConnectError):
+    """The server gave no answer to a call that must not wait for one."""
+
+
+class Deadline:
+    """PySpark's calls have no time limit. This gives one to a thread's calls within `after()`."""
+
+    def __init__(self) -> None:
+        self._local = threading.local()
+
+    @contextlib.contextmanager
+    def after(self, seconds: float) -> Iterator[None]:
+        outer = getattr(self._local, "end", math.inf)
+        self._local.end = min(time.monotonic() + seconds, outer)
+        try:
+            yield
+        finally:
+            self._local.end = outer
+
+    def remaining(self) -> float | None:
+        end = getattr(self._local, "end", math.inf)
+        return None if end == math.inf else max(end - time.monotonic(), 0.001)
+
+
+class Route:
+    """Where a session's calls go. A named server's tunnel can be swapped for a new one on the same port."""
+
+    def __init__(self, destination: Destination) -> None:
+        self.destination = destination
+        self.deadline = Deadline()
+        self.advice = ""
+        self.stopping = False
+        self.max_transfer: str | None = None
+        self.shows_progress = True
+
+    def end(self) -> str:
+        end = self.destination.end()
+        return end and end + self.advice
+
+    def check_worth_retrying(self) -> None:
+        if end := self.end():
+            raise ConnectError(end) from None
+        if self.stopping or self.deadline.remaining() is not None:
+            raise Unreachable(f"{self.destination.endpoint} does not answer")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from spark_on_k8s import _pages
-from spark_on_k8s._bridge import ask, hold
-from spark_on_k8s._process import Call
-from spark_on_k8s._progress import choose_progress
+from spark_on_k8s._bridge.process import Call
+from spark_on_k8s._bridge.requests import ask, hold
+from spark_on_k8s._notebook import pages
+from spark_on_k8s._notebook.progress import choose_progress
 from spark_on_k8s._reports import Names, Report, Size
 from spark_on_k8s.client import SparkOnK8S
 
@@ -65,7 +65,7 @@ class History:
         return "<Spark history, closed>" if self._call.end() else f"<Spark history at {self.url}>"
 
     def _repr_html_(self) -> str | None:
-        return None if self._call.end() else f"Spark history: {_pages.link(self.url + '/')}"
+        return None if self._call.end() else f"Spark history: {pages.link(self.url + '/')}"
 
 
 def history(

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from spark_on_k8s._bridge import ask, hold
+from spark_on_k8s._bridge.process import local_python
+from spark_on_k8s._bridge.requests import ask, hold
 from spark_on_k8s._config import ConnectServerConfig
 from spark_on_k8s._handle import ConnectServerHandle
-from spark_on_k8s._process import local_python
-from spark_on_k8s._progress import Progress, choose_progress
+from spark_on_k8s._notebook.progress import Progress, choose_progress
 from spark_on_k8s._reports import ApplicationPlan, Deletion, Diagnosis, ListedServer, Observation, Readiness
 from spark_on_k8s._values import ExecutorInstances, PodResources
 from spark_on_k8s.connect import ConnectProfile, TunnelProfile

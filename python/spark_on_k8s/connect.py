@@ -3,42 +3,21 @@
 from __future__ import annotations
 
 import os
-import sys
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge import ask
+from spark_on_k8s._bridge.process import Call, local_python
+from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s._errors import ConnectError, ConnectProfileError
-from spark_on_k8s._process import Call, local_python
+from spark_on_k8s._pyspark.loading import session_class
 from spark_on_k8s._reports import Probe
 from spark_on_k8s._route import Destination
 
 if TYPE_CHECKING:
     from spark_on_k8s._handle import ConnectServerHandle
-    from spark_on_k8s._spark import Session
+    from spark_on_k8s._pyspark.session import Session
 
 __all__ = ["ConnectError", "ConnectProfile", "ConnectProfileError", "TunnelProfile"]
-
-
-def _session_class() -> type[Session]:
-    # With neither a script nor a prompt, as under `python -c`, pyspark-client 4.3 takes itself to be in a
-    # doctest, and exits for want of a Spark installation.
-    has_prompt = hasattr(sys, "ps1")
-    vars(sys).setdefault("ps1", ">>> ")
-    try:
-        from spark_on_k8s._spark import Session
-    except (ImportError, AttributeError) as error:  # the latter from PySpark 3 with NumPy 2
-        from spark_on_k8s._installation import install_command
-
-        restart = "restart Python after you " if "pyspark" in sys.modules else "to "
-        raise ConnectError(
-            f"a session needs PySpark 4's Connect client, which could not be imported ({error}); "
-            f"{restart}install it: {install_command()}"
-        ) from error
-    finally:
-        if not has_prompt:
-            del sys.ps1
-    return Session
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +62,7 @@ class ConnectProfile:
 
     def session(self, timeout: float = 60) -> Session:
         """Opens a session of its own, waiting `timeout` seconds for the server. A `with` releases it."""
-        return _session_class().open(self._destination(), timeout)
+        return session_class().open(self._destination(), timeout)
 
     def _destination(self) -> Destination:
         return Destination(self.endpoint, self._given())

@@ -100,7 +100,8 @@ Config load_config(const Selection& selection) {
   config.context_name = source.context.empty() ? merged.current_context : source.context;
   if (config.context_name.empty()) {
     if (inside_pod() && selection.in_cluster.value_or(true)) return in_cluster_config();
-    if (selection.in_cluster.value_or(false)) fail_usage("in_cluster is set, but this is no pod with a token");
+    if (selection.in_cluster.value_or(false))
+      fail_usage("in_cluster is set, but this is no pod with a token");
     if (source.forced_in_cluster)
       fail_usage("SPARK_ON_K8S_IN_CLUSTER is set, but this is no pod with a token");
     if (!merged.contexts.empty())

@@ -27,13 +27,15 @@ class NoPods(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def namespace_asked(tmp_path):
-    """Writes `two.conf`, whose contexts have namespaces of their names. Gives the one that a manager lists."""
+    """Writes `two.conf`, whose contexts have namespaces of their names. Gives the one that is listed."""
     with ThreadingHTTPServer(("127.0.0.1", 0), NoPods) as server:
         server.namespaces = []
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         config = {
             "current-context": "usual",
-            "contexts": [{"name": n, "context": {"cluster": "c", "namespace": n}} for n in ("usual", "other")],
+            "contexts": [
+                {"name": n, "context": {"cluster": "c", "namespace": n}} for n in ("usual", "other")
+            ],
             "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
         }
         (tmp_path / "two.conf").write_text(json.dumps(config))

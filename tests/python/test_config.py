@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from spark_on_k8s import SparkOnK8SWarning, _bridge, _options
+from spark_on_k8s import SparkOnK8SWarning, _options
+from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s.client import ExecutorInstances, PodResources, SparkOnK8S
 from spark_on_k8s.connect_server import ConnectServerConfig, ConnectServerHandle
 
@@ -43,7 +44,7 @@ def test_the_session_keywords_are_the_options_and_the_short_forms_of_the_nested_
     assert keywords >= set(declared)
     samples = {"driver_cpu": 2, "executor_cpu": 2, "max_executors": 1000, "executor_allocation_ratio": 0.5}
     options = {keyword: samples.get(keyword, 500) for keyword in keywords - set(declared)}
-    shown = _bridge.ask("validate", {"options": {"image": "spark", **options}})["shown"]
+    shown = ask("validate", {"options": {"image": "spark", **options}})["shown"]
     for group in ("driver_resources", "executor_resources", "executor_instances"):
         assert set(shown[group]) == set(declared[group])
 
@@ -111,7 +112,7 @@ def test_a_bad_setting_is_refused_on_construction_in_pythons_terms(settings, com
 
 def test_a_short_form_and_its_long_form_exclude_each_other():
     def check(**options):
-        return _bridge.ask("validate", {"options": {"image": "spark", **options}})["shown"]
+        return ask("validate", {"options": {"image": "spark", **options}})["shown"]
 
     merged = check(executor_resources=PodResources(cpu=2), executor_memory="2g")
     assert merged["executor_resources"] == {"cpu": "2", "memory": 2048}

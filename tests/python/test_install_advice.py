@@ -82,15 +82,14 @@ def _only_these_wheels(_own_environment, wheels, monkeypatch):
 @pytest.mark.parametrize(
     "earlier",
     [
-        pytest.param([], id="nothing", marks=pytest.mark.slow),
+        pytest.param([], id="nothing"),
         pytest.param(["install pyspark-client", "install pyspark", "uninstall -y pyspark"], id="no files"),
         pytest.param(
             ["install pyspark", "install pyspark-client", "uninstall -y pyspark-client grpcio-status"],
             id="full, no files, no extras",
-            marks=pytest.mark.slow,
         ),
-        pytest.param(["install pyspark"], id="no extras", marks=pytest.mark.slow),
-        pytest.param(["install pyspark==3.5.0"], id="PySpark 3", marks=pytest.mark.slow),
+        pytest.param(["install pyspark"], id="no extras"),
+        pytest.param(["install pyspark==3.5.0"], id="PySpark 3"),
     ],
 )
 def test_the_advice_gives_a_working_pyspark(earlier, tmp_path):
@@ -100,7 +99,6 @@ def test_the_advice_gives_a_working_pyspark(earlier, tmp_path):
     assert follow_advice(python).startswith("no cluster is configured")
 
 
-@pytest.mark.slow
 def test_the_advice_works_without_pip(tmp_path):
     python = make_environment(tmp_path / "env", "pyspark|grpc(io)?_status|pip")
     python.with_name("uv").symlink_to(Path(sys.executable).with_name("uv"))

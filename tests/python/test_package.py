@@ -69,13 +69,14 @@ def test_the_private_command_is_not_advertised(offline):
 
 
 def test_no_module_imports_itself_by_way_of_others():
+    package = ROOT / "python/spark_on_k8s"
     graph = {
-        path.stem: {
+        ".".join(path.relative_to(package).with_suffix("").parts): {
             node.module.partition(".")[2]
             for node in ast.walk(ast.parse(path.read_text()))
             if isinstance(node, ast.ImportFrom) and node.module.startswith("spark_on_k8s.")
         }
-        for path in (ROOT / "python/spark_on_k8s").glob("*.py")
+        for path in package.rglob("*.py")
     }
     order = list(graphlib.TopologicalSorter(graph).static_order())
-    assert order.index("_process") < order.index("_named")
+    assert order.index("_bridge.process") < order.index("_named")

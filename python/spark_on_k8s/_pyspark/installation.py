@@ -24,7 +24,9 @@ def _installed() -> metadata.Distribution | None:
 def _lacks_files(installed: metadata.Distribution) -> bool:
     """As after the other one was uninstalled. `installed.files` would leave out those that are gone."""
     listed = (row[0] for row in csv.reader((installed.read_text("RECORD") or "").splitlines()) if row)
-    return any(file.endswith(".py") and not os.path.exists(str(installed.locate_file(file))) for file in listed)
+    return any(
+        file.endswith(".py") and not os.path.exists(str(installed.locate_file(file))) for file in listed
+    )
 
 
 def _install(*arguments: str) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from spark_on_k8s._bridge.process import Call
 from spark_on_k8s._errors import add_outcome, error_from
-from spark_on_k8s._process import Call
-from spark_on_k8s._progress import Progress
+from spark_on_k8s._notebook.progress import Progress
 
 
 def _result(call: Call, operation: str, request: Mapping[str, object], progress: Progress) -> dict[str, Any]:

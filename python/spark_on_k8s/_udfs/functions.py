@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import hashlib
@@ -17,23 +18,22 @@ from functools import cached_property
 from types import CodeType
 from typing import Any
 
-from pyspark.sql.connect.expressions import PythonUDF
-from pyspark.sql.connect.plan import PythonDataSource, PythonUDTF
 from pyspark.sql.connect.proto import Command, ExecutePlanRequest
 from pyspark.sql.connect.session import SparkSession
-from pyspark.sql.connect.streaming.readwriter import DataStreamWriter
 
-from spark_on_k8s import _worker
-from spark_on_k8s._environment import Environment
-from spark_on_k8s._kept_code import KeptCode
-from spark_on_k8s._own_modules import watch_imports
-from spark_on_k8s._storage import ServerStorage
-from spark_on_k8s._udf_needs import Needs, Trace, trace
-from spark_on_k8s._udf_output import UdfOutput
+from spark_on_k8s._bridge.storage import ServerStorage
+from spark_on_k8s._protocol import Capability, Setting, Sign
+from spark_on_k8s._pyspark import worker
+from spark_on_k8s._pyspark.settings import Settings
+from spark_on_k8s._pyspark.tracing import trace
+from spark_on_k8s._udfs.environment import Environment
+from spark_on_k8s._udfs.kept_code import KeptCode
+from spark_on_k8s._udfs.needs import Needs, Trace
+from spark_on_k8s._udfs.output import UdfOutput
 
 _REMEMBERED_TRACES = 256
 _KEEPING_COMMANDS = ("create_dataframe_view", "register_function", "register_table_function")
-_worker_source = functools.cache(lambda: inspect.getsource(_worker))
+_worker_source = functools.cache(lambda: inspect.getsource(worker))
 
 
 @functools.lru_cache(1024)
@@ -48,15 +48,15 @@ def _python_part(command: Command) -> Any:
     return next((value for part, value in named.ListFields() if part.name.startswith("python_")), None)
 
 
-def _command(pickled: bytes, modules: _worker.Modules) -> bytes:
-    return pickle.dumps(_worker.Command(_worker_source(), _worker.pack(modules) if modules else b"", pickled))
+def _command(pickled: bytes, modules: worker.Modules) -> bytes:
+    return pickle.dumps(worker.Command(_worker_source(), worker.pack(modules) if modules else b"", pickled))
 
 
 @dataclass(frozen=True)
 class _Prepared:
     pickled: bytes
     found: Trace
-    modules: _worker.Modules
+    modules: worker.Modules
 
 
 @dataclass(frozen=True)
@@ -68,23 +68,20 @@ class _Registration:
 
 
 class Udfs:
-    def __init__(self, spark: SparkSession, storage: ServerStorage) -> None:
-        self.environment = Environment(storage)
-        self._spark, self._storage = spark, storage
+    def __init__(self, spark: SparkSession, storage: ServerStorage, settings: Settings) -> None:
+        self.environment = Environment(storage, settings)
+        self._spark, self._settings = spark, settings
         self._traces: dict[bytes, Trace] = {}
         self._unforeseen: set[str] = set()
         self._registered: dict[str, _Registration] = {}
-        self._kept = KeptCode(storage, self._modules_of)
+        self._kept = KeptCode(settings, self._modules_of)
         self._thread = threading.local()
 
     @cached_property
     def _output(self) -> UdfOutput | None:
         """None for a server that keeps to its image's Python."""
-        return (
-            UdfOutput(self._spark)
-            if "python" in self._storage.setting("spark.sparkOnK8s.extension")
-            else None
-        )
+        takes_python = Capability.PYTHON in self._settings.given(Setting.EXTENSION)
+        return UdfOutput(self._spark) if takes_python else None
 
     def prepare(self, holder: Any, value: object, for_stream: bool = False) -> None:
         """`holder.command` is the pickle of `value`."""
@@ -100,7 +97,7 @@ class Udfs:
         prepared.pop(digest, None)  # so that the latest comes last
         prepared[digest] = _Prepared(pickled, found, modules)
 
-    def _modules_of(self, found: Trace, for_stream: bool = False) -> _worker.Modules:
+    def _modules_of(self, found: Trace, for_stream: bool = False) -> worker.Modules:
         """Its own modules. The packages that it needs are on the server afterwards."""
         needs = Needs(found, self._unforeseen)
         self.environment.require(needs.needed, needs.imported, for_stream)
@@ -117,42 +114,33 @@ class Udfs:
                 self._kept.keep(each.found, each.modules)
         return prepared
 
-    def for_queries(self, execute: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[Any]]:
-        """Wraps the client's method that every query and command ends in."""
+    @contextlib.contextmanager
+    def around_query(self, request: ExecutePlanRequest) -> Iterator[None]:
+        prepared, called = self._take_prepared(request), []
+        if not getattr(self._thread, "busy", False):
+            called = self._called_by(request)
+            self._aside(lambda: self._renew(called))
+        try:
+            yield
+        finally:
+            if (called or prepared) and self._output:
+                self._aside(self._output.show)
 
-        def execute_with_udfs(request: ExecutePlanRequest, *more: Any, **named: Any) -> Iterator[Any]:
-            prepared, called = self._take_prepared(request), []
-            if not getattr(self._thread, "busy", False):
-                called = self._called_by(request)
-                self._aside(lambda: self._renew(called))
-            try:
-                yield from execute(request, *more, **named)
-            finally:
-                if (called or prepared) and self._output:
-                    self._aside(self._output.show)
-
-        return execute_with_udfs
-
-    def for_registrations(
-        self, execute: Callable[[ExecutePlanRequest], None]
-    ) -> Callable[[ExecutePlanRequest], None]:
-        """Wraps the client's method that registers a function or a data source."""
-
-        def execute_and_remember(request: ExecutePlanRequest) -> None:
-            prepared = self._take_prepared(request)
-            execute(request)
-            command = Command()
-            command.CopyFrom(request.plan.command)
-            kind = command.WhichOneof("command_type") or ""
-            if not kind.startswith("register_"):
-                return
-            named = getattr(command, kind)
-            name = (getattr(named, "function_name", None) or named.name).lower()
-            self._registered.pop(name, None)
-            if prepared and _python_part(command):
-                self._registered[name] = _Registration(command, prepared[-1])
-
-        return execute_and_remember
+    @contextlib.contextmanager
+    def around_registration(self, request: ExecutePlanRequest) -> Iterator[None]:
+        """Remembers a function or a data source, once the server has taken it."""
+        prepared = self._take_prepared(request)
+        yield
+        command = Command()
+        command.CopyFrom(request.plan.command)
+        kind = command.WhichOneof("command_type") or ""
+        if not kind.startswith("register_"):
+            return
+        named = getattr(command, kind)
+        name = (getattr(named, "function_name", None) or named.name).lower()
+        self._registered.pop(name, None)
+        if prepared and _python_part(command):
+            self._registered[name] = _Registration(command, prepared[-1])
 
     def _aside(self, work: Callable[[], None]) -> None:
         self._thread.busy = True
@@ -184,7 +172,7 @@ class Udfs:
 
     def advice_for(self, failure: str) -> str:
         """Learns from a query's failure what no reading of the code could tell."""
-        if "before the server had an executor with the processor" in failure:
+        if Sign.OTHER_PROCESSOR in failure:
             self.environment.forget()
             return "Run this again, which sends packages for that processor."
         file = re.search(r"FileNotFoundError: \[Errno 2\] No such file or directory: '(.+)'", failure)
@@ -201,37 +189,3 @@ class Udfs:
             return 'To give UDFs a package that the notebook lacks: spark.install("PACKAGE")'
         self._unforeseen.add(missing[1])
         return f"UDFs get {missing[1]} from now on, so run this again."
-
-
-def _follow_plans(kind: Any) -> None:
-    to_plan = kind.to_plan
-
-    def to_prepared_plan(self: object, session: object) -> Any:
-        plan = to_plan(self, session)
-        if udfs := getattr(session, "_udfs", None):
-            udfs.prepare(plan, vars(self))
-        return plan
-
-    kind.to_plan = to_prepared_plan
-
-
-def _follow_streams(method: str, part: str) -> None:
-    plain = getattr(DataStreamWriter, method)
-
-    @functools.wraps(plain)
-    def prepared(writer: Any, *given: object, **named: object) -> Any:
-        result = plain(writer, *given, **named)
-        if udfs := getattr(writer._session.client, "_udfs", None):
-            udfs.prepare(getattr(writer._write_proto, part).python_function, (given, named), for_stream=True)
-        return result
-
-    setattr(DataStreamWriter, method, prepared)
-
-
-def follow_udfs() -> None:
-    """Other sessions' functions pass through unchanged."""
-    watch_imports()
-    for kind in (PythonUDF, PythonUDTF, PythonDataSource):
-        _follow_plans(kind)
-    _follow_streams("foreachBatch", "foreach_batch")
-    _follow_streams("foreach", "foreach_writer")

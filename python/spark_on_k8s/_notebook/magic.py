@@ -9,8 +9,8 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
-from spark_on_k8s import _pages
-from spark_on_k8s._bridge import ask
+from spark_on_k8s._bridge.requests import ask
+from spark_on_k8s._notebook import pages
 
 _USUAL_ROWS = 100
 _LONGEST_VALUE = 2000
@@ -47,7 +47,7 @@ class Rows:
         return "\n".join([*lines, f"({self._footer})"])
 
     def _repr_html_(self) -> str:
-        return f"{_pages.table(self.columns, self.rows)}<small>{self._footer}</small>"
+        return f"{pages.table(self.columns, self.rows)}<small>{self._footer}</small>"
 
 
 def _run_cell(line: str, cell: str) -> Rows | None:

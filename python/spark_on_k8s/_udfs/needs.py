@@ -9,12 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from types import CodeType
 
-from pyspark.cloudpickle import CloudPickler
-
-from spark_on_k8s._own_modules import OwnModule, find, is_own, nested, own_module
+from spark_on_k8s._udfs.own_modules import OwnModule, find, is_own, nested, own_module
 
 _ON_EVERY_WORKER = {"__main__", "pyspark", "py4j", "spark_on_k8s", *sys.stdlib_module_names}
 _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_ATTR", "LOAD_METHOD"}
@@ -27,38 +24,6 @@ class Trace:
     modules: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     functions: list[tuple[CodeType, str]] = field(default_factory=list)
-
-
-class _Nowhere:
-    def write(self, _: bytes) -> None:
-        pass
-
-
-class _Tracer(CloudPickler):
-    def __init__(self) -> None:
-        super().__init__(_Nowhere())  # type: ignore[no-untyped-call, unused-ignore]
-        self.trace = Trace()
-
-    def reducer_override(self, obj: Any) -> Any:
-        by_value = super().reducer_override(obj)  # type: ignore[no-untyped-call, unused-ignore]
-        if by_value is not NotImplemented:
-            if isinstance(obj, FunctionType):
-                self.trace.functions.append((obj.__code__, obj.__globals__.get("__package__") or ""))
-        elif isinstance(obj, ModuleType):
-            self.trace.modules.add(obj.__name__)
-        elif isinstance(obj, type | FunctionType):
-            self.trace.modules.add(obj.__module__)
-            self.trace.names.add(obj.__qualname__.partition(".")[0])
-        elif callable(obj) and isinstance(module := getattr(obj, "__module__", None), str):
-            self.trace.modules.add(module)  # such as a compiled function, or one under functools.cache
-            self.trace.names.add(str(getattr(obj, "__name__", "")))
-        return by_value
-
-
-def trace(value: object) -> Trace:
-    tracer = _Tracer()
-    tracer.dump(value)  # type: ignore[no-untyped-call, unused-ignore]
-    return tracer.trace
 
 
 @functools.lru_cache(4096)

@@ -8,17 +8,17 @@ import warnings
 from collections.abc import Callable
 
 from spark_on_k8s._errors import ConnectError
-from spark_on_k8s._own_modules import revision
-from spark_on_k8s._storage import ServerStorage
-from spark_on_k8s._udf_needs import Trace
-from spark_on_k8s._worker import NEWER_CODE, Modules, pack
+from spark_on_k8s._pyspark.settings import Settings
+from spark_on_k8s._pyspark.worker import NEWER_CODE, Modules, pack
+from spark_on_k8s._udfs.needs import Trace
+from spark_on_k8s._udfs.own_modules import revision
 
 
 class KeptCode:
     """The code goes in a setting, which Spark hands to each task. So no view has to be made again."""
 
-    def __init__(self, storage: ServerStorage, modules_of: Callable[[Trace], Modules]) -> None:
-        self._storage, self._modules_of = storage, modules_of
+    def __init__(self, settings: Settings, modules_of: Callable[[Trace], Modules]) -> None:
+        self._settings, self._modules_of = settings, modules_of
         self._lock = threading.RLock()
         self._traces: list[Trace] = []
         self._first: Modules = {}
@@ -51,5 +51,5 @@ class KeptCode:
             self._first = modules | self._first
             if self._changed:
                 newer = pack({name: modules[name] for name in sorted(self._changed & modules.keys())})
-                self._storage.configure({NEWER_CODE: base64.b64encode(newer).decode()})
+                self._settings.set(NEWER_CODE, base64.b64encode(newer).decode())
             self._revision = now

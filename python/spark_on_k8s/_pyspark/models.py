@@ -14,14 +14,15 @@ from typing import Any
 
 from pyspark.sql.connect.session import SparkSession
 
-from spark_on_k8s._files import NotebookFiles
+from spark_on_k8s._notebook.files import NotebookFiles
+from spark_on_k8s._pyspark.client import Client
 
 _MODULE = "pyspark.ml.connect.readwrite"
 
 
 def _active_files() -> NotebookFiles | None:
     session = SparkSession.getActiveSession()
-    return vars(session).get("_files") if session else None
+    return session.client.files if session and isinstance(session.client, Client) else None
 
 
 def _wrap(module: ModuleType) -> None:

@@ -8,14 +8,12 @@ import sys
 import threading
 import time
 import urllib.request
-from collections.abc import Callable, Iterable
 from typing import Any
 
-from pyspark.sql.connect.shell.progress import ProgressHandler, StageInfo
+from pyspark.sql.connect.shell.progress import StageInfo
 
-from spark_on_k8s import _pages
-from spark_on_k8s._progress import in_notebook
-from spark_on_k8s._storage import Route
+from spark_on_k8s._notebook import pages
+from spark_on_k8s._notebook.progress import in_notebook
 
 _QUIET_SECONDS = 2
 _BAR_CHARACTERS = 30
@@ -26,7 +24,7 @@ def _ask_ui(url: str) -> Any:
         return json.load(answer)
 
 
-class _Bar:
+class QueryBar:
     def __init__(self, ui_url: str | None, app_id: str) -> None:
         self.start = time.monotonic()
         self._ui_url, self._app_id = ui_url, app_id
@@ -63,39 +61,9 @@ class _Bar:
         bar = (
             "Query" if done else f'<progress value="{completed}" max="{tasks}" style="width:20em"></progress>'
         )
-        link = f" · {_pages.link(self._page, 'Spark UI')}" if self._page else ""
-        content = {"text/plain": words, "text/html": f"<div {_pages.AS_TEXT}>{bar} {words}{link}</div>"}
+        link = f" · {pages.link(self._page, 'Spark UI')}" if self._page else ""
+        content = {"text/plain": words, "text/html": f"<div {pages.AS_TEXT}>{bar} {words}{link}</div>"}
         if self._output:
             self._output.update(content, raw=True)
         else:
             self._output = sys.modules["IPython.display"].display(content, raw=True, display_id=True)
-
-
-class QueryProgress(ProgressHandler):
-    """PySpark calls it in the thread that waits for the query."""
-
-    def __init__(self, route: Route) -> None:
-        self._route = route
-        self._thread = threading.local()
-
-    def timed(self, execute: Callable[..., Any]) -> Callable[..., Any]:
-        """Wraps the client's method that every query ends in, since the first report comes later."""
-
-        def execute_timed(*given: Any, **named: Any) -> Any:
-            destination, outer = self._route.destination, getattr(self._thread, "bar", None)
-            wanted = self._route.shows_progress and (in_notebook() or sys.stderr.isatty())
-            bar = _Bar(destination.ui_url, destination.server.run.app_id if destination.server else "")
-            self._thread.bar = bar if wanted else None
-            try:
-                yield from execute(*given, **named)
-            finally:
-                self._thread.bar = outer
-                bar.show([], True)
-
-        return execute_timed
-
-    def __call__(
-        self, stages: Iterable[StageInfo] | None, inflight_tasks: int, operation_id: str | None, done: bool
-    ) -> None:
-        if not done and (bar := getattr(self._thread, "bar", None)):
-            bar.show(list(stages or ()), False)

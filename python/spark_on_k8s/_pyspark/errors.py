@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import logging
 import re
 import threading
 import traceback
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator
 
 from pyspark.errors.exceptions.connect import SparkConnectGrpcException
 from pyspark.logger import PySparkLogger
-
-from spark_on_k8s._bridge import ask
 
 _LONGEST_EXPLAINED = 200_000
 _JAVA_FRAMES = re.compile(
@@ -46,34 +44,28 @@ def _for_cell(error: SparkConnectGrpcException) -> list[str]:
     return lines
 
 
-def with_advice(
-    raise_error: Callable[[Any], NoReturn],
-    more_advice: Callable[[str], str],
-    spark_version: Callable[[], str],
-) -> Callable[[Any], NoReturn]:
-    def raise_with_advice(rpc_error: Any) -> NoReturn:
-        _raising.now = True
-        try:
-            raise_error(rpc_error)
-        except SparkConnectGrpcException as error:
-            message = error._message
-            # Spark's own sentence for this one leaves out the reason, such as a full disk.
-            if message.startswith("[TASK_WRITE_FAILED]"):
-                message = "\n".join(
-                    [message, *re.findall(r"^Caused by: (.*)", error._stacktrace or "", re.MULTILINE)[-1:]]
-                )
-            # PySpark provokes the first kind itself, to learn whether a column exists.
-            if "UNRESOLVED_COLUMN" not in message and len(message) < _LONGEST_EXPLAINED:
-                message = ask("explain", {"message": message, "spark_version": spark_version()})["message"]
-            short = _JAVA_FRAMES.sub("", message)
-            if short != message:
-                error._stacktrace = error._stacktrace or message
-            error._message = "\n".join(filter(None, [short.rstrip(), more_advice(short)]))
-            error._display_stacktrace = False
-            error.args = (error._message,)
-            vars(error)["_render_traceback_"] = functools.partial(_for_cell, error)
-            raise
-        finally:
-            _raising.now = False
-
-    return raise_with_advice
+@contextlib.contextmanager
+def reworded(explain: Callable[[str], str], more_advice: Callable[[str], str]) -> Iterator[None]:
+    """`explain` gives a message back with its cure, and `more_advice` gives a further line or nothing."""
+    outer, _raising.now = getattr(_raising, "now", False), True
+    try:
+        yield
+    except SparkConnectGrpcException as error:
+        message = error._message
+        # Spark's own sentence for this one leaves out the reason, such as a full disk.
+        if message.startswith("[TASK_WRITE_FAILED]"):
+            causes = re.findall(r"^Caused by: (.*)", error._stacktrace or "", re.MULTILINE)
+            message = "\n".join([message, *causes[-1:]])
+        # PySpark provokes the first kind itself, to learn whether a column exists.
+        if "UNRESOLVED_COLUMN" not in message and len(message) < _LONGEST_EXPLAINED:
+            message = explain(message)
+        short = _JAVA_FRAMES.sub("", message)
+        if short != message:
+            error._stacktrace = error._stacktrace or message
+        error._message = "\n".join(filter(None, [short.rstrip(), more_advice(short)]))
+        error._display_stacktrace = False
+        error.args = (error._message,)
+        vars(error)["_render_traceback_"] = functools.partial(_for_cell, error)
+        raise
+    finally:
+        _raising.now = outer

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from spark_on_k8s._bridge.storage import ServerStorage
 from spark_on_k8s._errors import ConnectError
-from spark_on_k8s._storage import ServerStorage
-
-_PROGRAM = "spark.sql.execution.pyspark.python"
-_OURS = "/var/spark-on-k8s/python/"
+from spark_on_k8s._protocol import Path, Setting
+from spark_on_k8s._pyspark.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ def _dated(files: set[str]) -> set[tuple[str, float]]:
 
 
 class Environment:
-    def __init__(self, storage: ServerStorage) -> None:
-        self._storage = storage
+    def __init__(self, storage: ServerStorage, settings: Settings) -> None:
+        self._storage, self._settings = storage, settings
         self._lock = threading.RLock()
         self._known: list[str] = []
         self._in_place = False
@@ -71,13 +70,14 @@ class Environment:
         self._in_place = False
 
     def _provide(self, wishes: Wishes, more: dict[str, Sequence[str]] | None = None) -> None:
-        storage = self._storage
-        chosen = storage.setting(_PROGRAM)
-        if chosen and not chosen.startswith(_OURS):
+        chosen = self._settings.given(Setting.PYTHON_PROGRAM)
+        if chosen and not chosen.startswith(Path.PYTHON_PROGRAMS):
             if more:
-                raise ConnectError(f"this session has a Python of your own, since {_PROGRAM} is set")
+                raise ConnectError(
+                    f"this session has a Python of your own, since {Setting.PYTHON_PROGRAM} is set"
+                )
             return
-        answer = storage.ask(
+        answer = self._storage.ask(
             "python",
             program=sys.executable,
             version="{}.{}".format(*sys.version_info),
@@ -90,7 +90,8 @@ class Environment:
             for_stream=wishes.for_stream,
             known=self._known,
         )
-        storage.configure({_PROGRAM: answer["program"]} if answer["program"] else {})
-        storage.configure({"spark.sparkOnK8s.pythonServes": "all"})  # so the server asks no one else
+        if answer["program"]:
+            self._settings.set(Setting.PYTHON_PROGRAM, answer["program"])
+        self._settings.set(Setting.PYTHON_SERVES, "all")  # so the server asks no one else
         self.wishes = replace(wishes, installs=tuple(answer["installs"]))
         self._known, self._in_place = answer["packages"], True

@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, SupportsIndex, cast
 
-from spark_on_k8s._progress import Progress
+from spark_on_k8s._notebook.progress import Progress
 
 # A process that is asked to stop does so within milliseconds, unless it is stuck.
 _STOP_SECONDS = 3
@@ -83,7 +83,7 @@ def _warn(messages: list[str]) -> None:
     if not messages:
         return
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals["__name__"].partition(".")[0] in (__package__, "contextlib"):
+    while frame.f_back and frame.f_globals["__name__"].partition(".")[0] in ("spark_on_k8s", "contextlib"):
         level, frame = level + 1, frame.f_back
     warnings.warn("\n".join(messages), SparkOnK8SWarning, stacklevel=level)
 
@@ -94,7 +94,7 @@ class Call:
     def __init__(self, operation: str, request: Mapping[str, object], *, lasting: bool = False) -> None:
         import subprocess  # here, so that importing the package stays quick
 
-        from spark_on_k8s._binary import binary_path
+        from spark_on_k8s._bridge.binary import binary_path
 
         self._program = binary_path()
         self._owner = os.getpid()

@@ -1,0 +1,1 @@
+"""The talk with the executable, which holds the rules and does the work."""

@@ -1,0 +1,35 @@
+"""A session's way to its server's storage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from spark_on_k8s._bridge.process import Secret
+from spark_on_k8s._bridge.requests import ask
+from spark_on_k8s._errors import ConnectError
+from spark_on_k8s._notebook.progress import choose_progress
+from spark_on_k8s._route import Route
+
+
+class ServerStorage:
+    def __init__(self, route: Route, fetch_secret: Callable[[], str]) -> None:
+        self._route, self._fetch_secret = route, fetch_secret
+
+    @cached_property
+    def _secret(self) -> Secret:
+        return Secret(self._fetch_secret() if self._route.destination.storage else "")
+
+    @property
+    def is_open(self) -> bool:
+        """False for a server that has no storage, or one that was reached by its address alone."""
+        return bool(self._secret)
+
+    def ask(self, operation: str, **request: object) -> dict[str, Any]:
+        route = self._route
+        if end := route.end():
+            raise ConnectError(end)
+        storage = {**(route.destination.storage or {}), "secret": self._secret}
+        request.update(storage=storage, max_transfer=route.max_transfer)
+        return ask(operation, request, choose_progress(route.shows_progress))

@@ -1,0 +1,73 @@
+"""PySpark's gRPC channel and its retries, made to suit a tunnel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import grpc  # type: ignore[import-untyped, unused-ignore]
+from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
+from pyspark.sql.connect.client.retries import RetryPolicy
+
+from spark_on_k8s._bridge.process import holder
+from spark_on_k8s._protocol import Header
+from spark_on_k8s._route import Deadline
+
+# gRPC's own pause between attempts grows to two minutes, and so would the wait after an outage.
+_MAX_RECONNECT_PAUSE_MILLIS = 2000
+
+
+class Channel(DefaultChannelBuilder):
+    """`target` is the executable's answer to the request of that name."""
+
+    def __init__(self, target: Mapping[str, Any], deadline: Deadline) -> None:
+        super().__init__(target["url"], [("grpc.max_reconnect_backoff_ms", _MAX_RECONNECT_PAUSE_MILLIS)])
+        if not target["proxied"]:
+            self.setChannelOption("grpc.enable_http_proxy", 0)
+        if "authorization" in target:
+            self.set("authorization", target["authorization"])
+        for name, value in (target.get("headers") or {}).items():
+            self.set(name, value)
+        self.set(Header.HOLDER, holder())
+        self.add_interceptor(_TimeLimit(deadline))
+
+    @property
+    def token(self) -> None:
+        """With one, PySpark switches to TLS unless the host is spelt "localhost", and it takes one from
+        SPARK_CONNECT_AUTHENTICATE_TOKEN unasked. So ours travels as plain metadata.
+        """
+        return None
+
+
+class _TimeLimit(grpc.UnaryUnaryClientInterceptor):  # type: ignore[misc, unused-ignore]
+    def __init__(self, deadline: Deadline) -> None:
+        self._deadline = deadline
+
+    def __deepcopy__(self, _: object) -> _TimeLimit:
+        return self  # cloneSession() copies the channel's builder
+
+    def intercept_unary_unary(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
+        if (seconds := self._deadline.remaining()) is not None:
+            client_call_details = client_call_details._replace(timeout=seconds)
+        return continuation(client_call_details, request)
+
+
+class GiveUp(RetryPolicy):
+    """PySpark retries for ten minutes. This comes first among its policies, and raises if that is no use."""
+
+    def __init__(self, check: Callable[[], None]) -> None:
+        super().__init__()
+        self._check = check
+
+    def can_retry(self, exception: BaseException) -> bool:
+        if isinstance(exception, grpc.RpcError) and exception.code() == grpc.StatusCode.UNAVAILABLE:
+            self._check()
+        return False
+
+
+def grpc_details(error: BaseException | None) -> str:
+    if not isinstance(error, grpc.RpcError):
+        return str(error)
+    if error.code() == grpc.StatusCode.UNAUTHENTICATED:
+        return f"the server wants a token, or another one; token_env names its variable ({error.details()})"
+    return str(error.details())

@@ -1,0 +1,90 @@
+"""PySpark's Connect client, through which every request of a session passes."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from collections.abc import Iterator
+from typing import Any, NoReturn, cast
+
+from pyspark.sql.connect.client.core import SparkConnectClient
+from pyspark.sql.connect.proto import Command, ExecutePlanRequest
+from pyspark.sql.connect.session import SparkSession
+
+from spark_on_k8s._bridge.requests import ask
+from spark_on_k8s._bridge.storage import ServerStorage
+from spark_on_k8s._errors import ConnectError, ConnectServerError
+from spark_on_k8s._notebook.files import NotebookFiles
+from spark_on_k8s._protocol import Setting
+from spark_on_k8s._pyspark.channel import GiveUp
+from spark_on_k8s._pyspark.errors import reworded
+from spark_on_k8s._pyspark.paths import Paths
+from spark_on_k8s._pyspark.progress import QueryProgress
+from spark_on_k8s._pyspark.settings import Settings
+from spark_on_k8s._route import Route
+from spark_on_k8s._udfs.functions import Udfs
+
+_VERSION_SECONDS = 5
+
+
+class Client(SparkConnectClient):
+    route: Route
+    files: NotebookFiles
+    paths: Paths
+    udfs: Udfs
+    _query_progress: QueryProgress
+    _known_version: str | None
+
+    @classmethod
+    def take_over(cls, session: SparkSession, route: Route) -> Client:
+        """PySpark names its own class wherever it makes a client, so the class is changed afterwards."""
+        session.client.__class__ = cls
+        client = cast(Client, session.client)
+        settings = Settings(client)
+        storage = ServerStorage(route, lambda: settings.from_extension(Setting.STORAGE_SECRET))
+        client.route = route
+        client.files = NotebookFiles(storage)
+        client.paths = Paths(client.files, settings)
+        # PySpark keeps each client until Python exits, which must not keep the session too.
+        client.udfs = Udfs(weakref.proxy(session), storage, settings)
+        client._query_progress = QueryProgress(route)
+        client._known_version = None
+        client.register_progress_handler(client._query_progress)
+        client.set_retry_policies([GiveUp(route.check_worth_retrying), *client.get_retry_policies()])
+        return client
+
+    def execute_command(self, command: Command, *more: Any, **named: Any) -> Any:
+        """Every DataFrameWriter ends in this."""
+        with self.paths.for_writing(command.write_operation) as wanted:
+            return super().execute_command(command, *more, **named) if wanted else (None, {}, None)
+
+    def _execute(self, req: ExecutePlanRequest, *more: Any, **named: Any) -> None:
+        """Every registration of a function or a data source ends in this."""
+        with self.udfs.around_registration(req):
+            super()._execute(req, *more, **named)
+
+    def _execute_and_fetch_as_iterator(
+        self, req: ExecutePlanRequest, *more: Any, **named: Any
+    ) -> Iterator[Any]:
+        """Every query, and every other command, ends in this."""
+        with self.udfs.around_query(req), self._query_progress.around_query():
+            yield from super()._execute_and_fetch_as_iterator(req, *more, **named)
+
+    def _handle_rpc_error(self, rpc_error: Any) -> NoReturn:
+        with reworded(self._explained, self.udfs.advice_for):
+            super()._handle_rpc_error(rpc_error)
+
+    def _explained(self, message: str) -> str:
+        request = {"message": message, "spark_version": self._server_version()}
+        try:
+            return str(ask("explain", request)["message"])
+        except (ConnectError, ConnectServerError, OSError, ValueError):  # the query's own failure says more
+            return message
+
+    def _server_version(self) -> str:
+        """Asks once, and gives empty text if the server does not tell."""
+        if self._known_version is None:
+            self._known_version = ""
+            with contextlib.suppress(Exception), self.route.deadline.after(_VERSION_SECONDS):
+                self._known_version = self._analyze(method="spark_version").spark_version
+        return self._known_version or ""

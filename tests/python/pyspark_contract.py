@@ -1,0 +1,194 @@
+"""What the package takes for granted in PySpark. Each release's client runs this as a program.
+
+An override that PySpark no longer calls fails in silence, so each is reached through PySpark's public API.
+"""
+
+import inspect
+import os
+import sys
+import unittest
+from unittest import mock
+
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession, functions
+from pyspark.sql.connect.session import SparkSession as ConnectSession
+from pyspark.sql.datasource import DataSource
+from scripted_connect import scripted_connect
+
+from spark_on_k8s import ConnectError
+from spark_on_k8s._bridge.storage import ServerStorage
+from spark_on_k8s._notebook.query_bar import QueryBar
+from spark_on_k8s._protocol import Capability, Header, Setting
+from spark_on_k8s._pyspark import channel, client, progress, readers, session, tracing, worker
+
+# PySpark must have these members, and no other that a subclass defines.
+OVERRIDES = {
+    channel.Channel: {"token"},
+    channel.GiveUp: {"can_retry"},
+    client.Client: {"execute_command", "_execute", "_execute_and_fetch_as_iterator", "_handle_rpc_error"},
+    progress.QueryProgress: set(),
+    readers.Reader: {"_df"},
+    readers.StreamReader: {"_df"},
+    session.Session: {"read", "readStream", "sql", "stop"},
+    tracing._Tracer: {"reducer_override"},
+}
+IN_SOME_RELEASES = {"cloneSession", "newSession"}
+
+
+def storage_answer(_, operation, **request):
+    """Stands in for the executable, which would put each path under scratch:/."""
+    return {
+        "paths": [f"scratch:/{path}" for path in request.get("paths", ())],
+        "base_path": f"scratch:/{request.get('base_path')}",
+        "location": f"scratch:/{request.get('path')}",
+        "exists": request.get("path") == "taken",
+        "to_fetch": True,
+        **{"program": "", "installs": [], "packages": []},
+    }
+
+
+class Names(unittest.TestCase):
+    def test_each_subclass_overrides_what_it_means_to_and_nothing_else(self):
+        for ours, meant in OVERRIDES.items():
+            inherited = {name for name in vars(ours) if hasattr(ours.__base__, name)}
+            plain = {name for name in inherited if not name.startswith(("__", "_abc_"))}
+            self.assertEqual(plain - IN_SOME_RELEASES, meant, ours)
+
+    def test_every_subclass_is_listed(self):
+        modules = [each for name, each in sys.modules.items() if name.startswith("spark_on_k8s.")]
+        classes = {each for module in modules for each in vars(module).values() if inspect.isclass(each)}
+        ours = {each for each in classes if each.__module__.startswith("spark_on_k8s.")}
+        self.assertEqual(
+            {each for each in ours if each.__base__.__module__.startswith("pyspark.")}, set(OVERRIDES)
+        )
+
+    def test_what_the_workers_use_is_there(self):
+        from pyspark.serializers import CloudPickleSerializer
+        from pyspark.taskcontext import TaskContext
+
+        self.assertEqual(len(inspect.signature(CloudPickleSerializer.dumps).parameters), 2)
+        self.assertTrue(callable(TaskContext.getLocalProperty))
+        root = os.path.dirname(sys.modules["pyspark"].__path__[0])
+        modules = [
+            os.path.relpath(os.path.join(folder, file), root).replace(os.sep, ".")
+            for folder, _, files in os.walk(os.path.join(root, "pyspark/sql"))
+            for file in files
+        ]
+        for prefix in worker._DRIVERS_WORKERS:
+            self.assertTrue(any(each.startswith(prefix) for each in modules), prefix)
+        if not sys.modules["pyspark"].__version__.startswith("4.0."):
+            from pyspark.logger import worker_io
+
+            self.assertIn(worker._LOG_MARKER.rstrip(":"), inspect.getsource(worker_io))
+
+
+class Calls(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(mock.patch.object(ServerStorage, "is_open", True))
+        self.enterContext(mock.patch.object(ServerStorage, "ask", storage_answer))
+        self.server = self.enterContext(scripted_connect())
+        self.server.settings[Setting.EXTENSION] = f"1.0.0 {Capability.PYTHON}"
+        self.spark = self.enterContext(self.server.profile.session())
+
+    def assert_sent(self, text, plan=None):
+        self.assertIn(text.encode(), (plan or self.server.plans[-1]).SerializeToString())
+
+    def assert_planned(self, text, frame):
+        self.assert_sent(text, frame._plan.to_proto(self.spark.client))
+
+    def test_our_attributes_hide_none_of_pysparks(self):
+        plain = ConnectSession(self.server.profile.endpoint)
+        self.addCleanup(plain.stop)
+        self.assertFalse(set(client.Client.__annotations__) & set(dir(plain.client)))
+        self.assertEqual(set(session.Session.__annotations__) & set(dir(plain)), {"_client"})
+        self.assertFalse(hasattr(plain.read, "_paths") or hasattr(plain.readStream, "_paths"))
+
+    def test_the_session_is_the_active_one_and_names_its_holder(self):
+        self.assertIs(SparkSession.active(), self.spark)
+        self.assertIs(ConnectSession.getActiveSession(), self.spark)
+        self.assertIn(Header.HOLDER, self.server.metadata)
+
+    def test_reads(self):
+        self.assert_planned("scratch:/a", self.spark.read.csv("a"))
+        self.assert_planned("scratch:/b", self.spark.read.option("path", "b").load())
+        self.assert_planned("scratch:/c", self.spark.read.option("basePath", "c").parquet("c/d"))
+        with mock.patch.object(ServerStorage, "ask", autospec=True, side_effect=storage_answer) as ask:
+            self.assert_planned("scratch:/e", self.spark.readStream.text("e"))
+        self.assertEqual((ask.call_args.kwargs["format"], ask.call_args.kwargs["streaming"]), ("text", True))
+        self.spark.sql("SELECT * FROM csv.`f`")
+        self.assert_sent("csv.`scratch:/f`")
+
+    def test_writes(self):
+        self.spark.range(1).write.csv("a")
+        self.assert_sent("scratch:/a")
+        self.spark.range(1).write.mode("ignore").csv("taken")
+        self.assertEqual(len(self.server.plans), 1)
+
+    def test_models(self):
+        from pyspark.ml.feature import Tokenizer
+
+        Tokenizer().save("a")
+        self.assert_sent("scratch:/a")
+        self.server.failure = "no such model"
+        self.assertRaisesRegex(PySparkException, "no such model", Tokenizer.load, "b")
+        self.assert_sent("scratch:/b")
+
+    def test_each_kind_of_function_is_wrapped(self):
+        class Rows:
+            def eval(self):
+                yield (1,)
+
+        class Source(DataSource):
+            pass
+
+        wrapped = "class NotebookModules"
+        self.assert_planned(wrapped, self.spark.range(1).select(functions.udf(lambda n: n)("id")))
+        self.assert_planned(wrapped, self.spark.range(1).mapInArrow(lambda rows: rows, "id long"))
+        self.spark.udf.register("Twice", lambda n: 2 * n)
+        self.assert_sent(wrapped)
+        self.spark.udtf.register("rows", functions.udtf(Rows, returnType="n int"))
+        self.assert_sent(wrapped)
+        self.spark.dataSource.register(Source)
+        self.assert_sent(wrapped)
+        self.assertEqual(set(self.spark._udfs._registered), {"twice", "rows", "source"})
+        for method in ("foreach", "foreachBatch"):
+            writer = getattr(self.spark.readStream.format("rate").load().writeStream, method)(print)
+            self.assert_sent(wrapped, writer._write_proto)
+
+    def test_queries_and_commands_are_met_and_show_progress(self):
+        for run in (
+            self.spark.range(1).collect,
+            self.spark.range(1).toArrow,
+            lambda: self.spark.sql("USE a"),
+        ):
+            with (
+                mock.patch.object(progress, "in_notebook", return_value=True),
+                mock.patch.object(QueryBar, "show") as show,
+                mock.patch.object(self.spark._udfs, "_renew") as renew,
+            ):
+                run()
+            renew.assert_called_once()
+            self.assertEqual(show.call_args_list[0].args[0][0].num_tasks, 7)
+
+    def test_errors(self):
+        self.server.failure = "Java heap space\n\tat a.B.c(B.java:1)"
+        with self.assertRaises(PySparkException) as caught:
+            self.spark.sql("SELECT 1")
+        self.assertRegex(str(caught.exception), r"Java heap space\s+The driver ran out of heap. Raise \w+.$")
+        self.assertIn("B.java", caught.exception.getStackTrace())
+        self.assertEqual(self.spark.client._server_version(), self.server.version)
+
+    def test_a_server_that_is_away_is_not_retried_past_a_deadline(self):
+        with scripted_connect() as gone:
+            pass
+        self.assertRaisesRegex(ConnectError, "did not answer in 0.3 s", gone.profile.session, 0.3)
+
+    def test_sessions_made_from_a_session_are_ours(self):
+        for method in IN_SOME_RELEASES & set(vars(ConnectSession)):
+            with getattr(self.spark, method)() as made:
+                self.assertIsInstance(made.client, client.Client)
+                self.assert_planned("scratch:/a", made.read.csv("a"))
+
+
+if __name__ == "__main__":
+    unittest.main()
