@@ -14,6 +14,7 @@ from spark_on_k8s._handle import ConnectServerHandle
 from spark_on_k8s._notebook.progress import Progress, choose_progress
 from spark_on_k8s._pyspark.loading import session_class
 from spark_on_k8s._reports import Deletion
+from spark_on_k8s._route import Way
 from spark_on_k8s.client import SparkOnK8S
 from spark_on_k8s.connect import TunnelProfile
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _ANSWER_SECONDS = 60
 # After this, a tunnel that is already open is given up for a new one.
 _HELD_TUNNEL_SECONDS = 10
+_ADVICE = "; run spark_on_k8s.session() again"
 
 
 @dataclass
@@ -37,6 +39,9 @@ class _Held:
     profile: TunnelProfile
     shared: bool
     spark: Session | None = None
+
+    def __post_init__(self) -> None:
+        self._way = Way(self.profile._destination(), _ADVICE)
 
     def serves(self, server: dict[str, Any] | None, attach: str | None, local_port: int | None) -> bool:
         return (
@@ -53,9 +58,9 @@ class _Held:
         return int(port) if host == "sc://127.0.0.1" else None
 
     def move_to(self, profile: TunnelProfile, progress: Progress) -> None:
-        """Takes a new tunnel. The session goes along if it leads to the same server from the same port."""
-        if self.spark and (profile.server, profile.endpoint) == (self.profile.server, self.profile.endpoint):
-            self.spark._route.destination = profile._destination()
+        """Takes a new tunnel. The sessions go along if it leads to the same server from the same port."""
+        if (profile.server, profile.endpoint) == (self.profile.server, self.profile.endpoint):
+            self._way.destination = profile._destination()
             self.profile._tunnel.close()
         else:
             if self.spark and not self.spark.is_stopped and profile.server == self.profile.server:
@@ -63,6 +68,7 @@ class _Held:
                     "The port has changed, so this is a new session, without its views and settings."
                 )
             self.close()
+            self._way = Way(profile._destination(), _ADVICE)
         self.profile = profile
 
     def live_session(self, progress: Progress, timeout: float) -> Session:
@@ -74,8 +80,7 @@ class _Held:
             self.spark._abandon()
             self.spark = None
         if not self.spark:
-            self.spark = self.profile.session(timeout)
-            self.spark._route.advice = "; run spark_on_k8s.session() again"
+            self.spark = session_class().open(self._way, timeout)
             self.spark._on_stop = lambda: self.profile._tunnel.close()
         self.spark._activate()
         return self.spark
@@ -172,6 +177,8 @@ def _open(request: dict[str, Any], selection: dict[str, Any], display: Progress)
     name, attach, local_port, share_tunnel = map(
         request.get, ("name", "attach", "local_port", "share_tunnel")
     )
+    if name is None:  # it may come from the file, from app_name or from the default
+        name = ask("name", request)["name"]
     with _locks.setdefault((os.getpid(), str(name)), threading.Lock()):
         found = ask("locate", request) if _held else {}
         held = _held.get(_key(found)) if found else None

@@ -32,6 +32,14 @@ class Destination:
         return f"server {self.server.run.app_id} {end}" if self.server and end else ""
 
 
+@dataclass
+class Way:
+    """What all sessions through one tunnel share, so that a new tunnel on the same port takes them all along."""
+
+    destination: Destination
+    advice: str = ""
+
+
 class Unreachable(ConnectError):
     """The server gave no answer to a call that must not wait for one."""
 
@@ -57,19 +65,22 @@ class Deadline:
 
 
 class Route:
-    """Where a session's calls go. A named server's tunnel can be swapped for a new one on the same port."""
+    """One session's use of a way. A copy is for a session made from that one."""
 
-    def __init__(self, destination: Destination) -> None:
-        self.destination = destination
+    def __init__(self, way: Way) -> None:
+        self._way = way
         self.deadline = Deadline()
-        self.advice = ""
         self.stopping = False
         self.max_transfer: str | None = None
         self.shows_progress = True
 
+    @property
+    def destination(self) -> Destination:
+        return self._way.destination
+
     def end(self) -> str:
         end = self.destination.end()
-        return end and end + self.advice
+        return end and end + self._way.advice
 
     def check_worth_retrying(self) -> None:
         if end := self.end():

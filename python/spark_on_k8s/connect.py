@@ -11,7 +11,7 @@ from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s._errors import ConnectError, ConnectProfileError
 from spark_on_k8s._pyspark.loading import session_class
 from spark_on_k8s._reports import Probe
-from spark_on_k8s._route import Destination
+from spark_on_k8s._route import Destination, Way
 
 if TYPE_CHECKING:
     from spark_on_k8s._handle import ConnectServerHandle
@@ -62,7 +62,7 @@ class ConnectProfile:
 
     def session(self, timeout: float = 60) -> Session:
         """Opens a session of its own, waiting `timeout` seconds for the server. A `with` releases it."""
-        return session_class().open(self._destination(), timeout)
+        return session_class().open(Way(self._destination()), timeout)
 
     def _destination(self) -> Destination:
         return Destination(self.endpoint, self._given())

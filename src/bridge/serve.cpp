@@ -180,6 +180,16 @@ void serve_locate(const Exchange& x) {
   x.answer();
 }
 
+// Says which name `up` would use. It asks the cluster nothing, and leaves the warnings to `up`.
+void serve_name(const Exchange& x) {
+  operations::UpRequest request = x.request.up();
+  request.replace = true;  // then no running server could serve, so none is looked for
+  server::Progress silence;
+  operations::Call call{x.call.cluster, silence};
+  operations::find_running(call, request);
+  x.answer({{"name", call.subject.name}});
+}
+
 void serve_up(const Exchange& x) { answer_and_hold(x, operations::up(x.call, x.request.up())); }
 
 void serve_tunnel(const Exchange& x) {
@@ -256,6 +266,7 @@ Handler handler_of(const std::string& operation) {
                                                            {"probe", {serve_probe}},
                                                            {"tunnel", {serve_tunnel}},
                                                            {"locate", {serve_locate, kShort}},
+                                                           {"name", {serve_name, kShort}},
                                                            {"up", {serve_up, kShort}},
                                                            {"down", {serve_down, kShort}},
                                                            {"explain", {serve_explain, kShort}},

@@ -26,7 +26,7 @@ from spark_on_k8s._pyspark.client import Client
 from spark_on_k8s._pyspark.models import follow_models
 from spark_on_k8s._pyspark.pickling import follow_udfs
 from spark_on_k8s._pyspark.readers import Reader, StreamReader
-from spark_on_k8s._route import Destination, Route, Unreachable
+from spark_on_k8s._route import Route, Unreachable, Way
 from spark_on_k8s._udfs.functions import Udfs
 from spark_on_k8s._udfs.own_modules import watch_imports
 
@@ -49,8 +49,8 @@ class Session(SparkSession):
     _on_stop: Callable[[], None] | None = None
 
     @classmethod
-    def open(cls, destination: Destination, timeout: float) -> Session:
-        route = Route(destination)
+    def open(cls, way: Way, timeout: float) -> Session:
+        route, destination = Route(way), way.destination
         spark = cls(Channel(ask("target", {"profile": destination.profile}), route.deadline))
         spark._follow(route)
         try:

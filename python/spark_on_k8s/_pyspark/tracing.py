@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from pyspark.cloudpickle import CloudPickler
@@ -18,25 +18,27 @@ class _Nowhere:
 class _Tracer(CloudPickler):
     def __init__(self) -> None:
         super().__init__(_Nowhere())  # type: ignore[no-untyped-call, unused-ignore]
-        self.trace = Trace()
+        self.modules: set[str] = set()
+        self.names: set[str] = set()
+        self.functions: list[tuple[CodeType, str]] = []
 
     def reducer_override(self, obj: Any) -> Any:
         by_value = super().reducer_override(obj)  # type: ignore[no-untyped-call, unused-ignore]
         if by_value is not NotImplemented:
             if isinstance(obj, FunctionType):
-                self.trace.functions.append((obj.__code__, obj.__globals__.get("__package__") or ""))
+                self.functions.append((obj.__code__, obj.__globals__.get("__package__") or ""))
         elif isinstance(obj, ModuleType):
-            self.trace.modules.add(obj.__name__)
+            self.modules.add(obj.__name__)
         elif isinstance(obj, type | FunctionType):
-            self.trace.modules.add(obj.__module__)
-            self.trace.names.add(obj.__qualname__.partition(".")[0])
+            self.modules.add(obj.__module__)
+            self.names.add(obj.__qualname__.partition(".")[0])
         elif callable(obj) and isinstance(module := getattr(obj, "__module__", None), str):
-            self.trace.modules.add(module)  # such as a compiled function, or one under functools.cache
-            self.trace.names.add(str(getattr(obj, "__name__", "")))
+            self.modules.add(module)  # such as a compiled function, or one under functools.cache
+            self.names.add(str(getattr(obj, "__name__", "")))
         return by_value
 
 
 def trace(value: object) -> Trace:
     tracer = _Tracer()
     tracer.dump(value)  # type: ignore[no-untyped-call, unused-ignore]
-    return tracer.trace
+    return Trace(frozenset(tracer.modules), frozenset(tracer.names), tuple(tracer.functions))

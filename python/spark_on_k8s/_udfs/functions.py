@@ -74,7 +74,7 @@ class Udfs:
         self._traces: dict[bytes, Trace] = {}
         self._unforeseen: set[str] = set()
         self._registered: dict[str, _Registration] = {}
-        self._kept = KeptCode(settings, self._modules_of)
+        self._kept = KeptCode(settings)
         self._thread = threading.local()
 
     @cached_property
@@ -160,12 +160,13 @@ class Udfs:
 
     def _renew(self, names: list[str]) -> None:
         """After a reload, SQL must not go on with the code that a view or a registration has."""
-        self._kept.refresh()
+        modules_of = functools.cache(self._modules_of)
+        self._kept.refresh(modules_of)
         # That does not reach the driver's workers, which plan for data sources and UDTFs.
         for name in names:
             earlier = self._registered[name]
             command, function = copy.deepcopy(earlier.command), earlier.function
-            _python_part(command).command = _command(function.pickled, self._modules_of(function.found))
+            _python_part(command).command = _command(function.pickled, modules_of(function.found))
             if command != earlier.command:
                 self._spark.client.execute_command(command)
                 self._registered[name] = _Registration(command, function)

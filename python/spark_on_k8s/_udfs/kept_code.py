@@ -17,8 +17,8 @@ from spark_on_k8s._udfs.own_modules import revision
 class KeptCode:
     """The code goes in a setting, which Spark hands to each task. So no view has to be made again."""
 
-    def __init__(self, settings: Settings, modules_of: Callable[[Trace], Modules]) -> None:
-        self._settings, self._modules_of = settings, modules_of
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._lock = threading.RLock()
         self._traces: list[Trace] = []
         self._first: Modules = {}
@@ -36,14 +36,14 @@ class KeptCode:
             self._traces, self._first = list(original._traces), dict(original._first)
             self._changed = set(original._changed)
 
-    def refresh(self) -> None:
+    def refresh(self, modules_of: Callable[[Trace], Modules]) -> None:
         with self._lock:
             if self._revision == (now := [revision(each[0]) for each in self._first.values()]):
                 return
             modules: Modules = {}
             for found in self._traces:
                 try:
-                    modules |= self._modules_of(found)
+                    modules |= modules_of(found)
                 except (ConnectError, OSError, SyntaxError, UnicodeDecodeError) as error:
                     # The query at hand may have nothing to do with it.
                     warnings.warn(f"views keep the earlier code of a UDF: {error}", stacklevel=2)

@@ -6,7 +6,7 @@ import dis
 import functools
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from types import CodeType
@@ -17,13 +17,13 @@ _ON_EVERY_WORKER = {"__main__", "pyspark", "py4j", "spark_on_k8s", *sys.stdlib_m
 _LOADS = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_ATTR", "LOAD_METHOD"}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Trace:
     """What a pickle refers to by name, and the functions that are in it whole, each with its package."""
 
-    modules: set[str] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)
-    functions: list[tuple[CodeType, str]] = field(default_factory=list)
+    modules: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+    functions: tuple[tuple[CodeType, str], ...] = ()
 
 
 @functools.lru_cache(4096)
@@ -61,7 +61,7 @@ class Needs:
         self._unreached: list[tuple[CodeType, str]] = []
         for name in sorted([*found.modules, *more_modules]):
             self._add(name, self.needed)
-        reached = found.functions
+        reached = list(found.functions)
         while True:
             for code, package in reached:
                 self._follow(code, package)
