@@ -12,6 +12,7 @@ from pyspark.sql.connect import proto
 from pyspark.sql.connect.proto import base_pb2_grpc
 
 from spark_on_k8s import ConnectProfile
+from spark_on_k8s._protocol import Setting
 
 _ID = {"struct": {"fields": [{"name": "id", "data_type": {"long": {}}}]}}
 
@@ -47,7 +48,8 @@ class ScriptedConnect(base_pb2_grpc.SparkConnectServiceServicer):
             for each in operation.get_with_default.pairs
         }
         pairs = [{"key": key, "value": self.settings.get(key, usual)} for key, usual in wanted.items()]
-        return proto.ConfigResponse(session_id=request.session_id, pairs=pairs)
+        own_id = "" if Setting.STORAGE_SECRET in wanted else "server's"  # as the extension answers
+        return proto.ConfigResponse(session_id=request.session_id, server_side_session_id=own_id, pairs=pairs)
 
     def AnalyzePlan(self, request, context):
         if not request.HasField("spark_version"):

@@ -6,6 +6,8 @@ from pyspark.sql.connect.client.core import SparkConnectClient
 from pyspark.sql.connect.conf import RuntimeConf
 from pyspark.sql.connect.proto import ConfigRequest
 
+from spark_on_k8s._protocol import Setting
+
 
 class Settings:
     def __init__(self, client: SparkConnectClient) -> None:
@@ -21,6 +23,9 @@ class Settings:
 
     def from_extension(self, key: str) -> str:
         """For a key that the extension answers itself, which it does for this kind of request only."""
+        # That answer names no session, and PySpark holds every answer to the name in the first.
+        if self._client._server_session_id is None:
+            self.given(Setting.EXTENSION)
         wanted = ConfigRequest.GetOption(keys=[key])
         ((_, value),) = self._client.config(ConfigRequest.Operation(get_option=wanted)).pairs
         return value or ""
