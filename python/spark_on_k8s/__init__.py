@@ -7,7 +7,7 @@
 # Each name is imported on first use, so that importing the package costs next to nothing.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from spark_on_k8s._bridge.process import SparkOnK8SWarning as SparkOnK8SWarning
+    from spark_on_k8s._bridge.exchange import SparkOnK8SWarning as SparkOnK8SWarning
     from spark_on_k8s._config import ConnectServerConfig as ConnectServerConfig
     from spark_on_k8s._errors import ConnectError as ConnectError
     from spark_on_k8s._errors import ConnectServerCreateError as ConnectServerCreateError
@@ -40,7 +40,7 @@ _HOMES = {
     "ExecutorInstances": "_values",
     "PodResources": "_values",
     "SparkOnK8S": "client",
-    "SparkOnK8SWarning": "_bridge.process",
+    "SparkOnK8SWarning": "_bridge.exchange",
     "down": "_named",
     "history": "_upkeep",
     "names": "_upkeep",

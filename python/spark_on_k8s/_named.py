@@ -7,7 +7,8 @@ import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge.process import Call, local_python
+from spark_on_k8s._bridge.caller import local_python
+from spark_on_k8s._bridge.process import Call
 from spark_on_k8s._bridge.requests import ask, hold
 from spark_on_k8s._errors import ConnectError, add_outcome
 from spark_on_k8s._handle import ConnectServerHandle

@@ -6,13 +6,15 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from spark_on_k8s._bridge.process import Call
+from spark_on_k8s._bridge.process import Abandoned, Call
+from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s._errors import ConnectError
 from spark_on_k8s._handle import ConnectServerHandle
+from spark_on_k8s._notebook.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Destination:
 
 @dataclass
 class Way:
-    """What all sessions through one tunnel share, so that a new tunnel on the same port takes them all along."""
+    """All sessions through one tunnel share it, so a new tunnel on the same port takes them all along."""
 
     destination: Destination
     advice: str = ""
@@ -81,6 +83,17 @@ class Route:
     def end(self) -> str:
         end = self.destination.end()
         return end and end + self._way.advice
+
+    def ask(
+        self, operation: str, request: Mapping[str, object], progress: Progress | None = None
+    ) -> dict[str, Any]:
+        """Asks the tunnel's process, which keeps its connections. It has the variables of its start."""
+        destination = self.destination
+        try:
+            return ask(operation, request, progress, destination.tunnel)
+        except Abandoned:
+            end = destination.end() or "the tunnel's process gave no answer"
+            raise ConnectError(end + self._way.advice) from None
 
     def check_worth_retrying(self) -> None:
         if end := self.end():

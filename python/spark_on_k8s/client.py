@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from spark_on_k8s._bridge.process import local_python
+from spark_on_k8s._bridge.caller import local_python
 from spark_on_k8s._bridge.requests import ask, hold
 from spark_on_k8s._config import ConnectServerConfig
 from spark_on_k8s._handle import ConnectServerHandle

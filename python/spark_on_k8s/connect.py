@@ -6,7 +6,8 @@ import os
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from spark_on_k8s._bridge.process import Call, local_python
+from spark_on_k8s._bridge.caller import local_python
+from spark_on_k8s._bridge.process import Call
 from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s._errors import ConnectError, ConnectProfileError
 from spark_on_k8s._pyspark.loading import session_class

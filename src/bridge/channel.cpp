@@ -16,55 +16,56 @@ namespace {
 constexpr std::size_t kMaxRequestBytes = 4 * kMiB;
 constexpr int kCallerCheckMillis = 500;
 
-// Gives the line, and whether anything followed it.
-std::pair<std::string, bool> read_request_line() {
+}  // namespace
+
+Channel::Channel(Descriptor input, Descriptor output, const std::stop_token& outer)
+    : on_outer_stop_(outer, [this] { stop_.request_stop(); }),
+      caller_(getppid()),
+      input_(std::move(input)),
+      output_(std::move(output)) {}
+
+Json Channel::read_request() {
+  Json request = try_parse_json(read_line());
+  if (!request.is_object()) fail_usage("the arguments hold text that is not Unicode, or nest too deep");
+  watcher_ = std::jthread([this](const std::stop_token& stop) {
+    char word = 0;
+    const bool took_leave = await_input(stop) && read(input_.get(), &word, 1) == 1;
+    caller_died_ = !took_leave && !stop.stop_requested();
+    stop_.request_stop();
+  });
+  return request;
+}
+
+std::string Channel::read_line() {
   std::string bytes;
   std::array<char, 65536> buffer{};
   while (!contains(bytes, "\n")) {
-    const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
+    const ssize_t count = await_input(stop()) ? read(input_.get(), buffer.data(), buffer.size()) : 0;
     if (count <= 0) throw Interrupted();
     bytes.append(buffer.data(), count);
     if (bytes.size() > kMaxRequestBytes) fail_usage("the arguments are over the limit of 4 MiB");
   }
-  const auto end = bytes.find('\n');
-  return {bytes.substr(0, end), end + 1 < bytes.size()};
-}
-
-}  // namespace
-
-Json Channel::read_request() {
-  const pid_t caller = getppid();
-  const auto [line, more] = read_request_line();
-  if (more) throw Interrupted();
-  Json request = try_parse_json(line);
-  if (!request.is_object()) fail_usage("the arguments hold text that is not Unicode, or nest too deep");
-
-  // Standard input is free for the caller's terminal, which a login plugin may need.
-  input_ = Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
-  if (const Json& terminal = member(request, "terminal"); terminal.is_number_integer())
-    dup2(Descriptor(terminal.get<int>()).get(), STDIN_FILENO);
-  watcher_ = std::jthread([this, caller](const std::stop_token& stop) { watch_caller(caller, stop); });
-  return request;
+  if (bytes.find('\n') + 1 < bytes.size() || bytes == "\n") throw Interrupted();
+  return bytes;
 }
 
 // A child that the caller forked keeps the pipe open, so its end is not sign enough.
-void Channel::watch_caller(pid_t caller, const std::stop_token& stop) {
+bool Channel::await_input(const std::stop_token& stop) {
   const std::stop_callback on_stop(stop, [this] { write_all(wake_.write_end.get(), "!"); });
   std::array<pollfd, 2> sources = {{{input_.get(), POLLIN, 0}, {wake_.read_end.get(), POLLIN, 0}}};
-  while (poll(sources.data(), sources.size(), kCallerCheckMillis) <= 0 && getppid() == caller) {
+  while (poll(sources.data(), sources.size(), kCallerCheckMillis) <= 0 && getppid() == caller_) {
   }
-  caller_died_ = (sources[0].revents & POLLIN) == 0 && sources[1].revents == 0;
-  stop_.request_stop();
+  return sources[0].revents != 0;
 }
 
 void Channel::send(const char* event, Json fields) {
   fields["event"] = event;
   const std::lock_guard lock(mutex_);
-  write_all(STDOUT_FILENO, dump(fields) + "\n");
+  write_all(output_.get(), dump(fields) + "\n");
 }
 
-void Channel::stop_blocking() {
-  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+void Channel::stop_blocking() const {
+  for (const int fd : {output_.get(), STDERR_FILENO}) {
     if (isatty(fd) == 0) fcntl(fd, F_SETFL, O_NONBLOCK);  // a terminal's mode is shared with the caller
   }
 }

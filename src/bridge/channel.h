@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <functional>
 #include <mutex>
@@ -14,11 +16,11 @@
 
 namespace sok::bridge {
 
-// The binary's end of its talk with the Python package. One line of JSON comes in on standard input. Lines
+// The binary's end of its talk with the Python package. One line of JSON comes in. Lines
 // of JSON go out, each with an `event`: stage, note, finding and warning, then one result or error.
 class Channel : public server::Progress {
  public:
-  explicit Channel(const std::stop_token& outer) : on_outer_stop_(outer, [this] { stop_.request_stop(); }) {}
+  Channel(Descriptor input, Descriptor output, const std::stop_token& outer);
 
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
   [[nodiscard]] const Vocabulary& words() const { return words_; }
@@ -36,12 +38,14 @@ class Channel : public server::Progress {
   void warning(const std::string& code, const Message& message) override;
   void send(const char* event, Json fields);
   // For a tunnel: later output is dropped, and not waited with, if no one reads it.
-  static void stop_blocking();
+  void stop_blocking() const;
 
   Json warnings();
 
  private:
-  void watch_caller(pid_t caller, const std::stop_token& stop);
+  // False if something other than input came first: a stop, or the caller's death.
+  bool await_input(const std::stop_token& stop);
+  std::string read_line();
 
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> on_outer_stop_;
@@ -50,7 +54,9 @@ class Channel : public server::Progress {
   std::mutex mutex_;
   std::string stage_;
   Json warnings_ = Json::array();
+  pid_t caller_;
   Descriptor input_;
+  Descriptor output_;
   Pipe wake_;
   std::jthread watcher_;
 };

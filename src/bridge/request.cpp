@@ -7,6 +7,10 @@ std::string Request::choice(const std::string& key) const {
   return text(key);
 }
 
+int Request::descriptor(const std::string& key) const {
+  return has(key) ? static_cast<int>(number_at(fields_, key)) : -1;
+}
+
 kube::Selection Request::selection() const {
   return {choice("kubeconfig"), choice("context"),
           has("in_cluster") ? std::optional(flag("in_cluster")) : std::nullopt};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "operations/notebook_files.h"
 #include "operations/python.h"
 #include "operations/remove.h"
@@ -16,6 +18,10 @@ class Request {
   [[nodiscard]] std::string text(const std::string& key) const { return text_at(fields_, key); }
   [[nodiscard]] bool flag(const std::string& key) const { return at(fields_, key) == true; }
 
+  // A descriptor that this process inherited; -1 if none is named.
+  [[nodiscard]] int descriptor(const std::string& key) const;
+
+  [[nodiscard]] mode_t file_mask() const { return static_cast<mode_t>(number_at(fields_, "umask")); }
   [[nodiscard]] kube::Selection selection() const;
   [[nodiscard]] std::string namespace_name() const { return choice("namespace"); }
   [[nodiscard]] std::optional<Millis> timeout() const;

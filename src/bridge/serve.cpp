@@ -1,9 +1,12 @@
 #include "bridge/serve.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/redact.h"
 #include "bridge/channel.h"
+#include "bridge/door.h"
+#include "bridge/file_defaults.h"
 #include "bridge/request.h"
 #include "diagnosis/query_failure.h"
 #include "operations/history.h"
@@ -47,7 +50,9 @@ Json installs_json(const std::vector<python::Requirements>& installs) {
   return list;
 }
 
-// Answers, then holds the tunnel until its server ends.
+void serve_guest(Door::Guest guest, const std::stop_token& stop);
+
+// Answers, then holds the tunnel until its server ends. Meanwhile it serves the requests of its sessions.
 void answer_and_hold(const Exchange& x, const operations::Connection& connection) {
   const spark::Target& target = connection.link->target();
   const std::string given = x.request.text("token_env");
@@ -62,7 +67,8 @@ void answer_and_hold(const Exchange& x, const operations::Connection& connection
               {"port", connection.link->storage_address().port}}},
             {"installs", installs_json(connection.installs)},
             {"runtime", printable(connection.readiness.runtime.text())}});
-  Channel::stop_blocking();
+  x.channel.stop_blocking();
+  const Door door(x.request.descriptor("door"), serve_guest);
   try {
     x.channel.send(
         "ended", {{"message", printable(operations::hold(x.call, connection).text().in(x.channel.words()))}});
@@ -223,7 +229,7 @@ void serve_history(const Exchange& x) {
   operations::History history(x.call, x.request.text("name"), x.request.namespace_name());
   setsid();
   x.answer({{"url", history.url()}});
-  Channel::stop_blocking();
+  x.channel.stop_blocking();
   history.hold();
 }
 
@@ -245,54 +251,59 @@ Json error_fields(const Failure& failure, const Vocabulary& words) {
   return fields;
 }
 
+// Whether a tunnel's process may serve it. Its variables are those of its start, so not if it reads any.
+enum class Sharing { never, freely, with_callers_file_defaults };
+
 struct Handler {
   void (*serve)(const Exchange&);
   PythonWords::Nesting nesting = PythonWords::Nesting::config_fields;
+  Sharing sharing = Sharing::never;
 };
 
 Handler handler_of(const std::string& operation) {
   constexpr auto kShort = PythonWords::Nesting::short_keywords;
-  static const std::map<std::string, Handler> kHandlers = {{"validate", {serve_validate}},
-                                                           {"plan", {serve_plan}},
-                                                           {"create", {serve_create}},
-                                                           {"wait", {serve_wait}},
-                                                           {"status", {serve_status}},
-                                                           {"delete", {serve_delete}},
-                                                           {"list", {serve_list}},
-                                                           {"diagnose", {serve_diagnose}},
-                                                           {"handle", {serve_handle}},
-                                                           {"profile", {serve_profile}},
-                                                           {"target", {serve_target}},
-                                                           {"probe", {serve_probe}},
-                                                           {"tunnel", {serve_tunnel}},
-                                                           {"locate", {serve_locate, kShort}},
-                                                           {"name", {serve_name, kShort}},
-                                                           {"up", {serve_up, kShort}},
-                                                           {"down", {serve_down, kShort}},
-                                                           {"explain", {serve_explain, kShort}},
-                                                           {"python", {serve_python, kShort}},
-                                                           {"stop", {serve_stop, kShort}},
-                                                           {"scale", {serve_scale, kShort}},
-                                                           {"names", {serve_names, kShort}},
-                                                           {"history", {serve_history, kShort}},
-                                                           {"split", {serve_split}},
-                                                           {"read", {serve_read, kShort}},
-                                                           {"prepare_write", {serve_prepare_write, kShort}},
-                                                           {"finish_write", {serve_finish_write, kShort}}};
+  static const std::map<std::string, Handler> kHandlers = {
+      {"validate", {serve_validate}},
+      {"plan", {serve_plan}},
+      {"create", {serve_create}},
+      {"wait", {serve_wait}},
+      {"status", {serve_status}},
+      {"delete", {serve_delete}},
+      {"list", {serve_list}},
+      {"diagnose", {serve_diagnose}},
+      {"handle", {serve_handle}},
+      {"profile", {serve_profile}},
+      {"target", {serve_target}},
+      {"probe", {serve_probe}},
+      {"tunnel", {serve_tunnel}},
+      {"locate", {serve_locate, kShort}},
+      {"name", {serve_name, kShort}},
+      {"up", {serve_up, kShort}},
+      {"down", {serve_down, kShort}},
+      {"explain", {serve_explain, kShort, Sharing::freely}},
+      {"python", {serve_python, kShort}},
+      {"stop", {serve_stop, kShort}},
+      {"scale", {serve_scale, kShort}},
+      {"names", {serve_names, kShort}},
+      {"history", {serve_history, kShort}},
+      {"split", {serve_split, kShort, Sharing::freely}},
+      {"read", {serve_read, kShort, Sharing::with_callers_file_defaults}},
+      {"prepare_write", {serve_prepare_write, kShort, Sharing::with_callers_file_defaults}},
+      {"finish_write", {serve_finish_write, kShort, Sharing::with_callers_file_defaults}}};
   const auto found = kHandlers.find(operation);
   if (found == kHandlers.end())
     fail_usage("this executable and the Python package are of different releases; install them together");
   return found->second;
 }
 
-}  // namespace
-
-std::optional<ErrorCode> serve(const std::stop_token& stop) {
-  Channel channel(stop);
+// Reads one request and answers it, after `prepare` has made the process fit for it.
+std::optional<ErrorCode> serve_one(Channel& channel,
+                                   const std::function<void(const Request&, const Handler&)>& prepare) {
   try {
     const Request request(channel.read_request());
     const Handler handler = handler_of(request.text("operation"));
     channel.use_words(handler.nesting);
+    prepare(request, handler);
     operations::Cluster cluster(request.selection());
     operations::Call call{cluster, channel, channel.stop(), request.timeout(), kLoginTime};
     const Exchange exchange{request, call, channel};
@@ -304,11 +315,37 @@ std::optional<ErrorCode> serve(const std::stop_token& stop) {
       return failure.code;
     } catch (const std::filesystem::filesystem_error& error) {
       fail(ErrorCode::operation, "cannot use {}: {}", error.path1().string(), error.code().message());
+    } catch (const std::exception& unexpected) {
+      fail(ErrorCode::operation, "unexpected failure: {}", unexpected.what());
     }
   } catch (const Failure& failure) {
     channel.send("error", error_fields(failure, channel.words()));
     return failure.code;
   }
+}
+
+void serve_guest(Door::Guest guest, const std::stop_token& stop) {
+  Channel channel(std::move(guest.input), std::move(guest.output), stop);
+  std::optional<FileDefaults> defaults;
+  serve_one(channel, [&](const Request& request, const Handler& handler) {
+    if (handler.sharing == Sharing::never)
+      fail_usage("the request \"{}\" needs a process of its own", request.text("operation"));
+    if (handler.sharing == Sharing::with_callers_file_defaults)
+      defaults.emplace(guest.working_folder, request.file_mask(), channel.stop());
+  });
+}
+
+}  // namespace
+
+std::optional<ErrorCode> serve(const std::stop_token& stop) {
+  const auto own_copy = [](int fd) { return Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0)); };
+  Channel channel(own_copy(STDIN_FILENO), own_copy(STDOUT_FILENO), stop);
+  return serve_one(channel, [](const Request& request, const Handler& /*handler*/) {
+    // A login plugin may need the caller's terminal, and must not keep the door open.
+    if (const Descriptor terminal(request.descriptor("terminal")); terminal)
+      dup2(terminal.get(), STDIN_FILENO);
+    if (request.has("door")) fcntl(request.descriptor("door"), F_SETFD, FD_CLOEXEC);
+  });
 }
 
 }  // namespace sok::bridge

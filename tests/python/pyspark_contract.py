@@ -20,6 +20,7 @@ from spark_on_k8s._bridge.storage import ServerStorage
 from spark_on_k8s._notebook.query_bar import QueryBar
 from spark_on_k8s._protocol import Capability, Header, Setting
 from spark_on_k8s._pyspark import channel, client, progress, readers, session, tracing, worker
+from spark_on_k8s._pyspark.settings import Settings
 
 # PySpark must have these members, and no other that a subclass defines.
 OVERRIDES = {
@@ -86,6 +87,7 @@ class Calls(unittest.TestCase):
     def setUp(self):
         self.enterContext(mock.patch.object(ServerStorage, "is_open", True))
         self.enterContext(mock.patch.object(ServerStorage, "ask", storage_answer))
+        self.enterContext(mock.patch.object(ServerStorage, "ask_afresh", storage_answer))
         self.server = self.enterContext(scripted_connect())
         self.server.settings[Setting.EXTENSION] = f"1.0.0 {Capability.PYTHON}"
         self.spark = self.enterContext(self.server.profile.session())
@@ -107,6 +109,13 @@ class Calls(unittest.TestCase):
         self.assertIs(SparkSession.active(), self.spark)
         self.assertIs(ConnectSession.getActiveSession(), self.spark)
         self.assertIn(Header.HOLDER, self.server.metadata)
+
+    def test_the_extension_may_be_the_first_to_be_asked(self):
+        plain = ConnectSession(self.server.profile.endpoint)
+        self.addCleanup(plain.stop)
+        self.server.settings[Setting.STORAGE_SECRET] = "sesame"
+        self.assertEqual(Settings(plain.client).from_extension(Setting.STORAGE_SECRET), "sesame")
+        self.assertEqual(plain.conf.get("spark.sql.sources.default"), "parquet")
 
     def test_reads(self):
         self.assert_planned("scratch:/a", self.spark.read.csv("a"))

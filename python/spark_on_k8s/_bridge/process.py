@@ -1,202 +1,92 @@
-"""Runs the executable for one request: a line of JSON in, then events and a result or an error out."""
+"""Runs the executable for one request. For a tunnel it stays, and takes further requests through a door."""
 
 from __future__ import annotations
 
 import atexit
 import contextlib
 import io
-import json
-import operator
 import os
-import queue
 import sys
-import threading
-import warnings
-from collections.abc import Callable, Mapping, Sequence, Set
-from typing import Any, SupportsIndex, cast
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
-from spark_on_k8s._notebook.progress import Progress
+from spark_on_k8s._bridge.caller import holder, umask
+from spark_on_k8s._bridge.exchange import STOP_SECONDS, Exchange, in_background
+from spark_on_k8s._bridge.wire import Secret, request_line
 
-# A process that is asked to stop does so within milliseconds, unless it is stuck.
-_STOP_SECONDS = 3
-_MISMATCHES = ("version_skew", "python_skew", "image_lacks_packages")
-
-_RANDOM = os.urandom(12).hex()
+# Linux can open a folder that may not be listed.
+_FOLDER_ACCESS = getattr(os, "O_PATH", os.O_RDONLY)
 
 _lasting: set[Call] = set()
 
 
-class SparkOnK8SWarning(UserWarning):
-    """Something works now, but is likely to fail later or to leak."""
+class Abandoned(Exception):
+    """A tunnel's process gave up a request that it had let in."""
 
 
-class Secret(str):
-    """Text with a token in it. Tracebacks that list variables show its repr, which is blank."""
-
-    def __repr__(self) -> str:
-        return "'<redacted>'"
-
-
-def _encode(value: object) -> object:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if hasattr(value, "total_seconds"):
-        return round(value.total_seconds())
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, SupportsIndex):
-        return operator.index(value)
-    if isinstance(value, Sequence | Set) and not isinstance(value, bytes):
-        return sorted(value) if isinstance(value, Set) else list(value)
-    if hasattr(value, "_given"):
-        return value._given()
-    raise ValueError(
-        f"a {type(value).__name__} is no value for an option; use text, numbers, lists and dicts"
-    )
-
-
-def _decode(fields: dict[str, Any]) -> object:
-    return Secret(fields["$secret"]) if fields.keys() == {"$secret"} else fields
-
-
-def local_python() -> dict[str, str]:
-    """This interpreter and its PySpark, for the executable to compare with a server."""
-    from importlib import metadata
-
-    found = {"executable": sys.executable, "version": "{}.{}.{}".format(*sys.version_info)}
-    found["pyspark_package"] = "pyspark"
-    for package in ("pyspark-client", "pyspark"):
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            found.update(pyspark_version=metadata.version(package), pyspark_package=package)
-    if "pyspark" in sys.modules:  # what is loaded counts, whatever was installed since
-        found["pyspark_version"] = getattr(sys.modules["pyspark"], "__version__", "")
-    return found
-
-
-def holder() -> str:
-    """Names this process to servers, so that its tunnel can report its death. A forked child is another."""
-    return f"{_RANDOM}-{os.getpid()}"
-
-
-def _warn(messages: list[str]) -> None:
-    """Warns once, blaming the first caller outside this package."""
-    if not messages:
-        return
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals["__name__"].partition(".")[0] in ("spark_on_k8s", "contextlib"):
-        level, frame = level + 1, frame.f_back
-    warnings.warn("\n".join(messages), SparkOnK8SWarning, stacklevel=level)
-
-
-class Call:
+class Call(Exchange):
     """One run of the executable. For a tunnel, it goes on after the result until `close()`."""
 
     def __init__(self, operation: str, request: Mapping[str, object], *, lasting: bool = False) -> None:
-        import subprocess  # here, so that importing the package stays quick
+        import socket  # here, so that importing the package stays quick
+        import subprocess
 
         from spark_on_k8s._bridge.binary import binary_path
 
         self._program = binary_path()
         self._owner = os.getpid()
-        self._events: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        self.answer: dict[str, Any] = {}
         self._closing = False
         self._end = ""
-        self._mismatches: list[str] = []
+        self._door: socket.socket | None = None
 
         # A login plugin may need the terminal. Without one, the process gets a session of its own, where a
         # kernel's interrupt does not reach it. With one, a tunnel leaves it once it is open.
         attended = os.isatty(0) and os.isatty(2)
-        terminal = [os.dup(0)] if attended else []
+        handed = {"terminal": os.dup(0)} if attended else {}
         try:
-            fields = {**request, "operation": operation, "terminal": terminal[0] if terminal else None}
-            fields["holder"] = holder()
-            self._request = Secret(json.dumps(fields, default=_encode, allow_nan=False) + "\n")
+            if lasting:
+                self._door, inside = socket.socketpair()
+                handed["door"] = inside.detach()
+            line = request_line(operation, {**request, **handed, "holder": holder()})
             self._process = subprocess.Popen(
                 [self._program, "bridge"],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=None if attended else subprocess.PIPE,
-                pass_fds=terminal,
+                pass_fds=list(handed.values()),
                 start_new_session=not attended,
             )
-        finally:
-            for descriptor in terminal:
-                os.close(descriptor)
-        if lasting:
-            _lasting.add(self)
-        self._input = cast(io.FileIO, self._process.stdin)
-        self._reader = _in_background(self._read_events)
-        self._relay = None if attended else _in_background(self._relay_errors)
-
-    def wait(self, progress: Progress) -> dict[str, Any]:
-        """Sends the request, and gives the result or the error. After an exception the process has ended."""
-        try:
-            self._follow(progress)
-            _warn(self._mismatches)
-            if self not in _lasting or self.answer.get("event") != "result":
-                self.close()
-        except BaseException:  # an interruption, or a warning that the user made an error
-            self.close()
+        except BaseException:
+            self._close_door()
             raise
         finally:
-            progress.finish()
-        silence = f"{self._program} ended with code {self._process.returncode} before it answered"
-        return self.answer or {
-            "event": "error",
-            "code": "operation_error",
-            "message": f"{silence}; its standard error may say why",
-        }
+            for descriptor in handed.values():
+                os.close(descriptor)
+        super().__init__(
+            line, cast(io.FileIO, self._process.stdin), cast(io.FileIO, self._process.stdout), lasting
+        )
+        self._relay = None if attended else in_background(self._relay_errors)
+        if lasting:
+            _lasting.add(self)
 
-    def _follow(self, progress: Progress) -> None:
-        with contextlib.suppress(BrokenPipeError):  # then its answer, or the lack of one, says why
-            unsent = memoryview(self._request.encode())
-            while unsent:
-                unsent = unsent[self._input.write(unsent) :]
-        while True:
+    def admit(self, operation: str, request: Mapping[str, object]) -> Exchange | None:
+        """Hands a tunnel's process a request, with the present folder and umask. None if it cannot."""
+        import socket
+
+        if not self._door or self._end or self._owner != os.getpid():
+            return None
+        line = request_line(operation, {**request, "umask": umask()})
+        with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
             try:
-                event = self._events.get(timeout=0.5)
-            except queue.Empty:
-                progress.tick()
-                continue
-            if event is None:
-                return
-            if event["event"] == "stage":
-                progress.stage(event["message"])
-            elif event["event"] != "warning":
-                progress.note(event["message"])
-            elif event["code"] in _MISMATCHES:
-                self._mismatches.append(event["message"])
-            else:
-                _warn([event["message"]])
-
-    def _read_events(self) -> None:
-        try:
-            with io.BufferedReader(cast(io.FileIO, self._process.stdout)) as lines:
-                for line in lines:
-                    with contextlib.suppress(json.JSONDecodeError):  # cut short by a full pipe or a kill
-                        self._take(json.loads(line, object_hook=_decode))
-        finally:
-            self._end = self._end or "lost its tunnel"
-            self._events.put(None)
-
-    def _take(self, event: dict[str, Any]) -> None:
-        if not self.answer and event["event"] in ("result", "error"):
-            self.answer = event
-            self._events.put(None)
-        elif not self.answer:
-            self._events.put(event)
-        elif event["event"] == "ended":
-            self._end = event["message"]
-        elif not self._closing:
-            _to_stderr(f"spark-on-k8s: {event['message']}\n")
-
-    def _relay_errors(self) -> None:
-        """A notebook shows `sys.stderr`, and that is where a login plugin's prompt must appear."""
-        with cast(io.FileIO, self._process.stderr) as errors:
-            while chunk := errors.read(65536):
-                _to_stderr(chunk.decode(errors="replace"))
+                theirs.callback(os.close, folder := os.open(".", _FOLDER_ACCESS))
+                their_input, our_input = _pipe(theirs, ours)
+                our_output, their_output = _pipe(ours, theirs)
+                socket.send_fds(self._door, [b"\0"], [their_input.fileno(), their_output.fileno(), folder])
+            except OSError:
+                return None
+            ours.pop_all()
+        return _Guest(line, our_input, our_output, self)
 
     def end(self) -> str:
         """What became of a tunnel's server, such as "stopped: idle". Empty while the tunnel is open."""
@@ -208,20 +98,65 @@ class Call:
         self._closing = True
         self._end = self._end or "is no longer connected: its tunnel was closed"
         _lasting.discard(self)
-        with contextlib.suppress(BrokenPipeError, ValueError), self._input:
-            self._input.write(b"\n")  # closing alone is not seen while a forked child has the pipe too
-        self._reader.join(_STOP_SECONDS)
+        self._close_door()
+        super().close()
         if self._reader.is_alive():
             self._process.kill()
         self._process.wait()
         if self._relay:
             self._relay.join(0.1)  # a browser that a login plugin opened may hold this pipe for ever
 
+    def _close_door(self) -> None:
+        if self._door:
+            self._door.close()
 
-def _in_background(work: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=work, name="spark-on-k8s", daemon=True)
-    thread.start()
-    return thread
+    def _outcome(self) -> dict[str, Any]:
+        silence = f"{self._program} ended with code {self._process.returncode} before it answered"
+        return self.answer or {
+            "event": "error",
+            "code": "operation_error",
+            "message": f"{silence}; its standard error may say why",
+        }
+
+    def _after_answer(self, events: Iterator[dict[str, Any]]) -> None:
+        try:
+            for event in events:
+                if event["event"] == "ended":
+                    self._end = event["message"]
+                elif not self._closing:
+                    _to_stderr(f"spark-on-k8s: {event['message']}\n")
+        finally:
+            self._end = self._end or "lost its tunnel"
+
+    def _relay_errors(self) -> None:
+        """A notebook shows `sys.stderr`, and that is where a login plugin's prompt must appear."""
+        with cast(io.FileIO, self._process.stderr) as errors:
+            while chunk := errors.read(65536):
+                _to_stderr(chunk.decode(errors="replace"))
+
+
+class _Guest(Exchange):
+    """A request that a tunnel's process serves. Closing it interrupts nothing else."""
+
+    def __init__(self, request: Secret, input_pipe: io.FileIO, output_pipe: io.FileIO, host: Call) -> None:
+        self._host = host
+        super().__init__(request, input_pipe, output_pipe, lasting=False)
+
+    def _outcome(self) -> dict[str, Any]:
+        # An interruption by the user would have been raised by now, so this one is the host's.
+        if not self.answer or self.answer.get("code") == "interrupted":
+            self._host._reader.join(STOP_SECONDS)  # so that it knows its end
+            raise Abandoned
+        return self.answer
+
+    def _after_answer(self, events: Iterator[dict[str, Any]]) -> None:
+        """None follow, and the pipe's end is not waited for, since a forked child may hold it open."""
+
+
+def _pipe(reader: contextlib.ExitStack, writer: contextlib.ExitStack) -> tuple[io.FileIO, io.FileIO]:
+    """Its two ends, each of which closes with its stack."""
+    read_end, write_end = os.pipe()
+    return reader.enter_context(io.FileIO(read_end, "r")), writer.enter_context(io.FileIO(write_end, "w"))
 
 
 def _to_stderr(text: str) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from spark_on_k8s._bridge.process import Secret
 from spark_on_k8s._bridge.requests import ask
+from spark_on_k8s._bridge.wire import Secret
 from spark_on_k8s._errors import ConnectError
-from spark_on_k8s._notebook.progress import choose_progress
+from spark_on_k8s._notebook.progress import Progress, choose_progress
 from spark_on_k8s._route import Route
 
 
@@ -27,9 +27,18 @@ class ServerStorage:
         return bool(self._secret)
 
     def ask(self, operation: str, **request: object) -> dict[str, Any]:
+        return self._route.ask(operation, self._with_access(request), self._progress())
+
+    def ask_afresh(self, operation: str, **request: object) -> dict[str, Any]:
+        """In a process of its own, for work that depends on this process's present variables."""
+        return ask(operation, self._with_access(request), self._progress())
+
+    def _progress(self) -> Progress:
+        return choose_progress(self._route.shows_progress)
+
+    def _with_access(self, request: dict[str, object]) -> dict[str, object]:
         route = self._route
         if end := route.end():
             raise ConnectError(end)
         storage = {**(route.destination.storage or {}), "secret": self._secret}
-        request.update(storage=storage, max_transfer=route.max_transfer)
-        return ask(operation, request, choose_progress(route.shows_progress))
+        return {**request, "storage": storage, "max_transfer": route.max_transfer}

@@ -62,7 +62,8 @@ def _run_cell(line: str, cell: str) -> Rows | None:
         raise usage_error("write %%sql [VARIABLE] [--limit N], and the statements on the lines below")
     if not (spark := SparkSession.getActiveSession()):
         raise usage_error("there is no session; run spark_on_k8s.session() first")
-    for statement in ask("split", {"script": cell})["statements"]:
+    route = vars(spark).get("_route")  # the session may be one of PySpark's own
+    for statement in (route.ask if route else ask)("split", {"script": cell})["statements"]:
         frame = spark.sql(statement)
     if given["variable"]:
         shell.user_ns[given["variable"]] = frame

@@ -9,7 +9,7 @@ import grpc  # type: ignore[import-untyped, unused-ignore]
 from pyspark.sql.connect.client import DefaultChannelBuilder  # type: ignore[attr-defined, unused-ignore]
 from pyspark.sql.connect.client.retries import RetryPolicy
 
-from spark_on_k8s._bridge.process import holder
+from spark_on_k8s._bridge.caller import holder
 from spark_on_k8s._protocol import Header
 from spark_on_k8s._route import Deadline
 

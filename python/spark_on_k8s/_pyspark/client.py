@@ -7,11 +7,11 @@ import weakref
 from collections.abc import Iterator
 from typing import Any, NoReturn, cast
 
+import grpc  # type: ignore[import-untyped, unused-ignore]
 from pyspark.sql.connect.client.core import SparkConnectClient
 from pyspark.sql.connect.proto import Command, ExecutePlanRequest
 from pyspark.sql.connect.session import SparkSession
 
-from spark_on_k8s._bridge.requests import ask
 from spark_on_k8s._bridge.storage import ServerStorage
 from spark_on_k8s._errors import ConnectError, ConnectServerError
 from spark_on_k8s._notebook.files import NotebookFiles
@@ -71,13 +71,15 @@ class Client(SparkConnectClient):
             yield from super()._execute_and_fetch_as_iterator(req, *more, **named)
 
     def _handle_rpc_error(self, rpc_error: Any) -> NoReturn:
-        with reworded(self._explained, self.udfs.advice_for):
+        # After a time-out, the process that would explain it may be the one that is stuck.
+        timed_out = rpc_error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+        with reworded(str if timed_out else self._explained, self.udfs.advice_for):
             super()._handle_rpc_error(rpc_error)
 
     def _explained(self, message: str) -> str:
         request = {"message": message, "spark_version": self._server_version()}
         try:
-            return str(ask("explain", request)["message"])
+            return str(self.route.ask("explain", request)["message"])
         except (ConnectError, ConnectServerError, OSError, ValueError):  # the query's own failure says more
             return message
 

@@ -77,7 +77,8 @@ class Environment:
                     f"this session has a Python of your own, since {Setting.PYTHON_PROGRAM} is set"
                 )
             return
-        answer = self._storage.ask(
+        # uv and pip take their indexes and logins from variables.
+        answer = self._storage.ask_afresh(
             "python",
             program=sys.executable,
             version="{}.{}".format(*sys.version_info),

@@ -15,7 +15,7 @@ int run_bridge(Invocation& run) {
 
 Command bridge_command() {
   return {.path = "bridge",
-          .summary = "Serve one request of the Python package",
+          .summary = "Serve the Python package",
           .description = "Its protocol is private, and changes between releases.",
           .examples = {},
           .options = {},
