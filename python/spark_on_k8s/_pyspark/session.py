@@ -51,7 +51,8 @@ class Session(SparkSession):
     @classmethod
     def open(cls, way: Way, timeout: float) -> Session:
         route, destination = Route(way), way.destination
-        spark = cls(Channel(ask("target", {"profile": destination.profile}), route.deadline))
+        target = ask("target", {"profile": destination.profile})
+        spark = cls(Channel(target, route.deadline))
         spark._follow(route)
         try:
             if not spark._is_live(timeout):
