@@ -11,6 +11,11 @@ from pyspark.sql.connect.streaming.readwriter import DataStreamReader
 from spark_on_k8s._pyspark.paths import Paths
 
 
+def _shown_as(kind: type, reader: object) -> str:
+    """PySpark's own examples, and so users' doctests, expect its class's name."""
+    return f"<{kind.__module__}.{kind.__name__} object at {id(reader):#x}>"
+
+
 class Reader(DataFrameReader):
     __doc__ = DataFrameReader.__doc__
 
@@ -20,6 +25,9 @@ class Reader(DataFrameReader):
 
     def _df(self, plan: LogicalPlan) -> DataFrame:  # type: ignore[override, unused-ignore]
         return super()._df(self._paths.for_reading(plan))
+
+    def __repr__(self) -> str:
+        return _shown_as(DataFrameReader, self)
 
 
 class StreamReader(DataStreamReader):
@@ -31,3 +39,6 @@ class StreamReader(DataStreamReader):
 
     def _df(self, plan: LogicalPlan) -> DataFrame:  # type: ignore[override, unused-ignore]
         return super()._df(self._paths.for_reading(plan))
+
+    def __repr__(self) -> str:
+        return _shown_as(DataStreamReader, self)
