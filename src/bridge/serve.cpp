@@ -10,10 +10,13 @@
 #include "bridge/request.h"
 #include "diagnosis/query_failure.h"
 #include "operations/history.h"
+#include "operations/presence.h"
 #include "operations/query.h"
 #include "operations/scale.h"
 #include "output/documents.h"
 #include "plan/manifests.h"
+#include "protocol/protocol.h"
+#include "spark/machine.h"
 
 namespace sok::bridge {
 namespace {
@@ -69,7 +72,10 @@ void answer_and_hold(const Exchange& x, const operations::Connection& connection
             {"runtime", printable(connection.readiness.runtime.text())}});
   x.channel.stop_blocking();
   const Door door(x.request.descriptor("door"), serve_guest);
+  spark::Target as_holder = target;
+  as_holder.headers[protocol::header::kHolder] = x.request.text("holder");
   try {
+    const std::jthread presence = operations::report_presence(as_holder);
     x.channel.send(
         "ended", {{"message", printable(operations::hold(x.call, connection).text().in(x.channel.words()))}});
   } catch (const Interrupted&) {
@@ -129,7 +135,7 @@ void serve_profile(const Exchange& x) { x.answer({{"profile", x.request.profile(
 
 void serve_target(const Exchange& x) {
   spark::Target target = x.request.profile().target();
-  Json fields = {{"proxied", target.may_use_proxy()}};
+  Json fields = {{"proxied", target.may_use_proxy()}, {"headers", spark::machine_headers()}};
   if (!target.token.empty()) {
     fields["url_with_token"] = secret_text(spark::connection_string(target));
     fields["authorization"] = secret_text("Bearer " + std::exchange(target.token, ""));
@@ -186,15 +192,7 @@ void serve_locate(const Exchange& x) {
   x.answer();
 }
 
-// Says which name `up` would use. It asks the cluster nothing, and leaves the warnings to `up`.
-void serve_name(const Exchange& x) {
-  operations::UpRequest request = x.request.up();
-  request.replace = true;  // then no running server could serve, so none is looked for
-  server::Progress silence;
-  operations::Call call{x.call.cluster, silence};
-  operations::find_running(call, request);
-  x.answer({{"name", call.subject.name}});
-}
+void serve_name(const Exchange& x) { x.answer({{"name", operations::name_to_use(x.call, x.request.up())}}); }
 
 void serve_up(const Exchange& x) { answer_and_hold(x, operations::up(x.call, x.request.up())); }
 

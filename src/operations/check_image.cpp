@@ -16,9 +16,11 @@ ImageReport check_image(Call& call, const ImageCheckRequest& request) {
   const server::LocalPython& python = asking.get();
   const bool compared = !python.pyspark_version.empty();
   image::Client client;
-  if (compared)
+  if (compared) {
     client = {python.version, python.pyspark_version,
               image::local_versions(python.executable, survey, context)};
+    client.pyspark_package = python.pyspark_package;
+  }
   client.follows = compared && connection.readiness.runtime.takes_python;
   return {connection.readiness.observation.driver.value().image, survey.pins_source,
           compared ? python.executable : "", image::compare(survey, client)};

@@ -118,6 +118,13 @@ Connection up(Call& call, const UpRequest& request) {
   return connection;
 }
 
+std::string name_to_use(const Call& call, const UpRequest& request) {
+  server::Progress silence;
+  Call quiet{call.cluster, silence};
+  choose_name_to_use(quiet, request);
+  return quiet.subject.name;
+}
+
 std::optional<server::Identity> find_running(Call& call, const UpRequest& request) {
   auto [store, options, throwaway] = choose_name_to_use(call, request);
   const auto record = store.record();

@@ -22,4 +22,7 @@ Connection up(Call& call, const UpRequest& request);
 // Changes nothing. Gives the server that `up` would attach to, if that is running and `up` has nothing to do.
 std::optional<server::Identity> find_running(Call& call, const UpRequest& request);
 
+// The name that `up` would use. It asks the cluster nothing, and leaves the warnings to `up`.
+std::string name_to_use(const Call& call, const UpRequest& request);
+
 }  // namespace sok::operations

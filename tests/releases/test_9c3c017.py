@@ -97,6 +97,8 @@ def test_its_stopped_name_resumes_with_all_that_its_disk_holds(old, cli, cluster
             history.interrupt()
 
         resumed = notebook.up()
+        frozen = cli.json("image init frozen --freeze", *notebook.target)
+        assert "humanize" in json.dumps(frozen["pins"])
         partitions = 'print(spark.conf.get("spark.sql.shuffle.partitions"))'
         assert notebook.run(READ + CATCH_UP + USE_A_PACKAGE + partitions) == [
             "[(0,), (1,), (2,), (3,), (5,)]",
