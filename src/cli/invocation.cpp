@@ -15,7 +15,8 @@ kube::Api::Trace trace_for(const Arguments& args, Console& console) {
 }  // namespace
 
 Option namespace_option() {
-  return {"--namespace", "NAME", "The namespace (default: the context's)", Need::optional, "Options", "-n"};
+  return {"--namespace",  "NAME",    "The namespace (default: that of your defaults.yaml, or the context's)",
+          Need::optional, "Options", "-n"};
 }
 
 Option output_option() {

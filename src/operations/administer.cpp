@@ -6,6 +6,9 @@ namespace sok::operations {
 namespace {
 
 admin::SetupRequest completed(Call& call, admin::SetupRequest request) {
+  // It grants rights, so it does not fall back on whichever namespace the context happens to have.
+  if (request.namespace_name.empty() && call.cluster.users_namespace().empty())
+    fail_usage("{namespace} is required");
   request.namespace_name = call.choose_namespace(request.namespace_name);
   if (request.service_account.empty()) request.service_account = plan::ServerConfig().service_account;
   if (!kube::is_dns_subdomain(request.service_account)) {

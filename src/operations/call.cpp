@@ -20,9 +20,12 @@ kube::Api& Cluster::api() {
   return *api_;
 }
 
+std::string Cluster::users_namespace() const {
+  return plan::read_user_defaults([&] { return context_name(); }).options.text("namespace");
+}
+
 const std::string& Cluster::usual_namespace() {
-  if (usual_namespace_.empty())
-    usual_namespace_ = plan::read_user_defaults([&] { return context_name(); }).options.text("namespace");
+  if (usual_namespace_.empty()) usual_namespace_ = users_namespace();
   if (usual_namespace_.empty()) usual_namespace_ = api().config().namespace_name;
   return usual_namespace_;
 }

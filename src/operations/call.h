@@ -24,7 +24,9 @@ class Cluster {
   [[nodiscard]] std::string context_name() const {
     return api_ ? api_->config().context_name : kube::chosen_context(selection_);
   }
-  // That of the user's defaults, else the context's.
+  // That of the user's defaults; empty if they name none.
+  [[nodiscard]] std::string users_namespace() const;
+  // That, or else the context's.
   const std::string& usual_namespace();
   // The same; empty until something has asked for it.
   [[nodiscard]] const std::string& known_namespace() const { return usual_namespace_; }

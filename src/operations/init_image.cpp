@@ -16,10 +16,6 @@ std::string machine_of(const ImageRequest& request) {
   return request.platform == "linux/arm64" ? "aarch64" : "x86_64";
 }
 
-bool is_official(const std::string& image) {
-  return contains(image, "apache/spark:") || image.starts_with("spark:");
-}
-
 void freeze(Call& call, const ImageRequest& request, image::Recipe& recipe) {
   Route route = request.route;
   route.with_storage = true;
@@ -54,7 +50,7 @@ void freeze(Call& call, const ImageRequest& request, image::Recipe& recipe) {
 void choose_packages(Call& call, const ImageRequest& request, python::Requirements requirements,
                      image::Recipe& recipe) {
   const std::string spark = plan::spark_version_in_tag(recipe.spark_image);
-  if (request.python_version.empty() && is_official(recipe.spark_image) && !spark.empty() &&
+  if (request.python_version.empty() && plan::is_official(recipe.spark_image) && !spark.empty() &&
       !image::pyspark_runs_on(spark, kOfficialPython) && !request.no_packages) {
     call.progress.warning(
         "python_skew",
@@ -71,7 +67,7 @@ void choose_packages(Call& call, const ImageRequest& request, python::Requiremen
   if (program.empty())
     fail(ErrorCode::operation, "choosing packages needs Python and uv, and there is no Python on PATH");
   const python::Installation local = python::describe(program, {}, {}, context);
-  const std::string bases = is_official(recipe.spark_image) ? kOfficialPython : local.version;
+  const std::string bases = plan::is_official(recipe.spark_image) ? kOfficialPython : local.version;
   const python::Target target{request.python_version.empty() ? bases : request.python_version,
                               machine_of(request)};
   call.progress.transfer("choosing packages");
@@ -104,7 +100,7 @@ WrittenImage init_image(Call& call, const ImageRequest& request) {
     fail_usage("{python-version} \"{}\": must be a minor version from 3.9 on, such as 3.12",
                request.python_version);
   // Only in the official images is the tag known to be Spark's version.
-  if (is_official(request.spark_image) && contains(request.spark_image, "spark:3."))
+  if (plan::is_official(request.spark_image) && contains(request.spark_image, "spark:3."))
     fail_usage("{spark-image} \"{}\": is Spark 3, and a server needs Spark 4", request.spark_image);
 
   image::Recipe recipe{request.spark_image, {}, request.gpu_script, request.fast_start};

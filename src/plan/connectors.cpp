@@ -187,6 +187,10 @@ std::string spark_version_in_tag(const std::string& image) {
   return std::regex_search(image, match, kTag) ? match.str(1) : "";
 }
 
+bool is_official(const std::string& image) {
+  return contains(image, "apache/spark:") || image.starts_with("spark:");
+}
+
 std::string official_image(const std::string& spark_version) {
   return fmt::format("apache/spark:{}-scala2.13-java21-python3-ubuntu", spark_version);
 }

@@ -27,6 +27,7 @@ Additions connector_additions(const ServerConfig& config);
 Message hadoop_version_mismatch(const ServerConfig& config);
 
 std::string official_image(const std::string& spark_version);
+bool is_official(const std::string& image);
 
 // Stands for the connector `delta` with its plug-in, which fewer releases have.
 inline constexpr const char* kDeltaTable = "DeltaTable";

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "plan/connectors.h"
 
 namespace sok::plan {
 namespace {
@@ -37,8 +38,9 @@ Strings unmounted_paths(const std::string& value, const Json& driver) {
   return paths;
 }
 
-bool is_writable_in_image(const std::string& path) {
-  return is_within(path, "/tmp") || is_within(path, "/opt/spark");
+bool is_writable_in_official_image(const std::string& path) {
+  return std::ranges::any_of(Strings{"/tmp", "/var/tmp", "/dev/shm", "/opt/spark"},
+                             [&](const std::string& folder) { return is_within(path, folder); });
 }
 
 // Any other file may be in the image.
@@ -58,12 +60,17 @@ std::string path_in_pod(const std::string& location) {
 void check_paths_in_settings(const ServerConfig& config, const Json& driver) {
   for (const auto& [key, switch_key] : kFolderSettings) {
     if (!switch_key.empty() && lowercase(config.conf(switch_key)) != "true") continue;
-    for (const std::string& path : unmounted_paths(config.conf(key), driver)) {
-      if (is_writable_in_image(path)) continue;
+    const Strings paths = unmounted_paths(config.conf(key), driver);
+    const auto cannot_work = [&](const std::string& path) {
+      return is_official(config.image) ? !is_writable_in_official_image(path) : is_users_file(path);
+    };
+    // Of several folders, Spark uses those that it can.
+    if (paths.size() == split(config.conf(key), ',').size() && !paths.empty() &&
+        std::ranges::all_of(paths, cannot_work)) {
       fail_usage(
           "{} \"{}\": the server's pods cannot write to that folder. Name one on a {volume}, or leave the "
           "setting out{}",
-          key, path,
+          key, paths.front(),
           key == "spark.eventLog.dir"
               ? phrase(" along with {}: a server with a {disk} keeps its event logs", switch_key)
               : Message());

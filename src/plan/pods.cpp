@@ -1,8 +1,9 @@
 #include "plan/pods.h"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
-#include <fmt/format.h>
 #include "driver/assets.h"
 #include "plan/extension.h"
 #include "plan/layout.h"
@@ -128,6 +129,11 @@ void add_driver_variables(const ServerConfig& config, Json& pod) {
     add_variable(pod, protocol::variable::kIdleSeconds, std::to_string(*config.idle_timeout));
 }
 
+// The extension cannot tell such a TZ from the image's, which must not win over the user's zone.
+bool names_a_zone(const Json& pod) {
+  return !find_by(at(at(pod, "spec/containers").front(), "env"), "name", "TZ").is_null();
+}
+
 }  // namespace
 
 Json server_labels(const ServerConfig& config, const std::string& app_id) {
@@ -199,6 +205,8 @@ Json driver_pod(const ServerConfig& config, const std::string& app_id, const Jso
   check_paths_in_settings(config, pod);
   add_guard_and_catalog(config, pod, executor);
   add_disk_group(config, pod);
+  if (names_a_zone(pod) || names_a_zone(executor) || !config.conf("spark.executorEnv.TZ").empty())
+    add_variable(pod, protocol::variable::kOwnZone, "1");
   // After the patch, since a probe of the user's own cannot merge with it.
   main_container(pod).emplace(
       "livenessProbe", Json{{"exec", {{"command", {"sh", fmt::format("{}/liveness.sh", kFilesFolder)}}}},

@@ -252,9 +252,6 @@ StringMap spark_settings(const ServerConfig& config, const std::string& app_id) 
       if (!contains(config.conf(key), name)) add_to_list(conf, key, name);
     }
   }
-  // It would take the place of the list that the bootstrap script gives.
-  if (conf.contains("spark.plugins.defaultList"))
-    add_to_list(conf, "spark.plugins.defaultList", "sparkonk8s.Plugin");
   if (!config.jars.empty()) add_to_list(conf, "spark.jars", fmt::format("{}/jars/*", kScratchFolder));
 
   conf["spark.master"] = "k8s://https://kubernetes.default.svc";

@@ -41,7 +41,9 @@ std::string present_offset() {
   std::tm local{};
   localtime_r(&now, &local);
   const long minutes = std::abs(local.tm_gmtoff) / 60;
-  return fmt::format("GMT{}{:02}:{:02}", local.tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
+  // In the forms that pandas and Arrow also know.
+  if (minutes == 0) return "UTC";
+  return fmt::format("{}{:02}:{:02}", local.tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
 }
 
 }  // namespace

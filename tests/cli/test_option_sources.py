@@ -84,7 +84,7 @@ def test_defaults_lie_below_files_and_flags_and_may_differ_by_context(offline):
             "along with spark.eventLog.enabled",
         ),
         ("spark.eventLog.enabled TRUE\nspark.eventLog.dir file:///var/log/spark", "--volume"),
-        ("spark.local.dir /tmp/a, /mnt/ssd", '"/mnt/ssd"'),
+        ("spark.local.dir /mnt/ssd, /mnt/other", '"/mnt/ssd"'),
         ("spark.files HOME/spark.conf", "spark.addArtifact"),
         ("spark.jars s3a://bucket/a.jar,HOME/spark.conf", "--jar"),
         ("spark.jars.packages com.example:reader_2.12:1.0", "whose name has _2.13"),
@@ -107,6 +107,7 @@ def test_a_setting_that_cannot_work_in_a_pod_is_refused_before_any_request(offli
         "spark.eventLog.dir /home/someone/events",
         "spark.eventLog.enabled true\nspark.eventLog.dir /data/events",
         "spark.eventLog.enabled true\nspark.eventLog.dir s3a://bucket/events",
+        "spark.local.dir /mnt/ssd,/var/tmp/spark",
         "spark.jars /home/someone/in-the-image.jar",
         "spark.jars.packages com.example:reader_2.13:2.12.0",
     ],
@@ -117,3 +118,9 @@ def test_its_twin_that_can_work_is_taken(offline, lines):
         offline, "--image", "spark:4.3.0", "--volume", "c:/data", "--properties-file", "spark.conf"
     )
     assert seen["spark_conf"] == dict(line.split() for line in lines.splitlines())
+
+
+def test_on_another_image_only_a_folder_of_this_machines_is_refused(offline):
+    plan = "connect server plan --image example.com/ours:1 --conf"
+    offline(plan, "spark.jars.ivy=/srv/ivy")
+    assert "cannot write to that folder" in offline(plan, f"spark.jars.ivy={offline.home}", code=2).stderr

@@ -27,6 +27,7 @@ def test_the_version_has_one_source(offline):
         ("up", "did you mean `connect up`"),
         ("connect server", "Commands:"),
         ("connect server status", "SERVER is required"),
+        ("namespace setup --dry-run", "--namespace is required"),
         ("connect server status a b", 'unexpected argument "b"'),
         ("connect server status r.json", "cannot read the receipt r.json"),
         ("connect server list", "no cluster is configured"),

@@ -26,7 +26,7 @@ def up_with_changed(cli, cluster, namespace):
 def test_a_renamed_member_that_the_write_guard_needs_stops_up(up_with_changed):
     failed = up_with_changed("spark-sql", "FileStreamSink.class", b"\0\4path", b"\0\4road", code=1)
     (finding,) = [each for each in failed["findings"] if each["code"] == "capability_missing"]
-    assert "the write guard" in finding["message"] and "FileStreamSink.path" in finding["message"]
+    assert "the write guard" in str(finding) and "FileStreamSink.path" in str(finding)
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """A session takes from the user's machine what a local Spark would."""
 
+import json
 import re
 
 import pytest
@@ -93,6 +94,11 @@ def test_sql_has_the_zone_in_any_form(shared, zone, offset):
     assert done.stdout == f'{{"t":"2026-01-01T22:00:00.000000{offset}"}}\n'
 
 
+def test_a_zone_without_a_name_reaches_pandas(notebook):
+    source = 'print(spark.sql("SELECT timestamp_seconds(0) AS t").toPandas().t[0])'
+    assert notebook.run(source, env={"TZ": "JST-9"}) == ["1970-01-01 09:00:00"]
+
+
 def test_the_users_own_setting_wins_until_it_is_unset(notebook):
     key = "spark.sql.session.timeZone"
     source = f"spark.conf.set('{key}', 'UTC'){SETTINGS}spark.conf.unset('{key}'){SETTINGS}"
@@ -111,3 +117,18 @@ def test_the_servers_setting_wins(cli, cluster, namespace, option, seen):
     target = ["a", "-n", namespace]
     with tunnel(cli, *target, *cluster.small, option):
         assert run_plain(cli, target, cluster.python, SETTINGS, ZONE) == [f"[{seen}]"]
+
+
+@pytest.mark.slow
+def test_an_images_own_zone_and_plugins_change_nothing(cli, cluster, namespace):
+    files = {"spark-env.sh": "export TZ=Etc/UTC\n", "spark-defaults.conf": "spark.plugins.defaultList \n"}
+    namespace.create("ConfigMap", "conf", data=files)
+    mount = {
+        "name": "spark-kubernetes-driver",
+        "volumeMounts": [{"name": "c", "mountPath": "/opt/spark/conf"}],
+    }
+    patch = {"spec": {"containers": [mount], "volumes": [{"name": "c", "configMap": {"name": "conf"}}]}}
+    (cli.home / "patch.json").write_text(json.dumps(patch))
+    target = ["a", "-n", namespace]
+    with tunnel(cli, *target, *cluster.small, "--driver-pod-patch", "patch.json"):
+        assert run_plain(cli, target, cluster.python, SETTINGS, ZONE) == [f"[('{ZONE}', '-0500')]"]

@@ -17,6 +17,7 @@ def copied(source, path):
     [
         ("select * from CSV . `a b`", "select * from CSV . `scratch:/CSV/a b`"),
         ("FROM orc.`a` JOIN\njson.`b`", "FROM orc.`scratch:/orc/a` JOIN\njson.`scratch:/json/b`"),
+        ("SELECT * -- c\rFROM csv.`a`", "SELECT * -- c\rFROM csv.`scratch:/csv/a`"),
         ("MERGE INTO t USING csv.`a` ON x", "MERGE INTO t USING csv.`scratch:/csv/a` ON x"),
         (
             'CREATE OR REPLACE GLOBAL TEMP VIEW v USING csv OPTIONS (sep ",", `path` = "it")',

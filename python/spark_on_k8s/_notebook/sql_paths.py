@@ -9,7 +9,7 @@ from spark_on_k8s._errors import ConnectError
 
 # All but the last alternative are there to be passed over. A DELETE must not be aimed at a copy.
 _FILES_IN_SQL = re.compile(
-    r"""'(?:\\.|[^'\\])*' | "(?:\\.|[^"\\])*" | `[^`]*` | --[^\n]* | /\*.*?\*/ | \bDELETE\s+FROM\b
+    r"""'(?:\\.|[^'\\])*' | "(?:\\.|[^"\\])*" | `[^`]*` | --[^\r\n]* | /\*.*?\*/ | \bDELETE\s+FROM\b
     | (?P<before>\b(?:FROM|JOIN|USING)\s+(?P<format>\w+)\s*\.\s*)`(?P<path>[^`]+)`""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
@@ -19,7 +19,7 @@ _FILE_OF_VIEW = re.compile(
     (?P<format>[\w.]+)\s+OPTIONS\s*\((?:.*?,)??\s*['"`]?path['"`]?\s*=?\s*)(?P<quote>['"])(?P<path>[^'"\\]+)(?P=quote)""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
-_LASTING_VIEW = re.compile(r"^\s*(CREATE\s+(OR\s+REPLACE\s+)?|ALTER\s+)VIEW\b", re.IGNORECASE | re.MULTILINE)
+_LASTING_VIEW = re.compile(r"(\A|[\r\n])\s*(CREATE\s+(OR\s+REPLACE\s+)?|ALTER\s+)VIEW\b", re.IGNORECASE)
 
 
 def with_copies(query: str, readable: Callable[[str, str], str]) -> str:

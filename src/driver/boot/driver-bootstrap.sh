@@ -39,8 +39,6 @@ if [[ ${0##*/} == spark-class ]]; then
   # With the secret in a file, Spark leaves it out of the executors' pod specs. The extension hands it over.
   [[ -s /var/spark-on-k8s/rpc-secret ]] || (umask 077 && head -c 32 /dev/urandom >/var/spark-on-k8s/rpc-secret)
   SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.authenticate.secret.file=/var/spark-on-k8s/rpc-secret"
-  # Spark puts this list in front of spark.plugins, which stays the user's.
-  SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.plugins.defaultList=sparkonk8s.Plugin"
   # A disk that cannot take an event log must not keep the server from starting.
   if [[ -n ${SPARK_ON_K8S_HISTORY:-} ]] && mkdir -p "$SPARK_ON_K8S_HISTORY" && echo >"$SPARK_ON_K8S_HISTORY/../.writable"; then
     SPARK_ON_K8S_JAVA_OPTIONS+=" -Dspark.eventLog.enabled=true -Dspark.eventLog.dir=file:$SPARK_ON_K8S_HISTORY"

@@ -2,7 +2,10 @@ package sparkonk8s;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
 import sparkonk8s.Protocol.Variable;
+import sparkonk8s.spark.Release;
 
 /**
  * The things that the extension does, each with the classes that do it. One works if this Spark has
@@ -37,8 +40,8 @@ public enum Capability {
       "guard.ConnectorWrites",
       "guard.Leftovers",
       "guard.Locations",
-      "guard.Destinations"),
-  HIVE_WRITE_GUARD("the write guard for Hive tables", "guard.HiveWrites"),
+      "guard.Destinations",
+      Release.hasHive() ? "guard.HiveWrites" : null),
   OVERWRITES("keeping old rows through an overwrite", "storage.Overwrites"),
   MACHINE_DEFAULTS("your time zone", "sessions.MachineDefaults"),
   WORKERS("the time zone and the number of Python workers", "python.Workers"),
@@ -58,7 +61,7 @@ public enum Capability {
 
   Capability(String description, String... classes) {
     this.description = description;
-    this.classes = List.of(classes);
+    this.classes = Stream.of(classes).filter(Objects::nonNull).toList();
   }
 
   /** As the extension's setting lists it. Spark withholds a setting with "secret" in its value. */
@@ -71,7 +74,6 @@ public enum Capability {
   /** Whether this server has a use for it. */
   boolean isWanted() {
     return switch (this) {
-      case HIVE_WRITE_GUARD -> sparkonk8s.spark.Release.hasHive();
       case OVERWRITES -> Pod.DISK != null;
       case EVENT_LOGS -> Pod.has(Variable.HISTORY);
       case IDLE_STOP -> Pod.has(Variable.IDLE_SECONDS);
@@ -83,7 +85,7 @@ public enum Capability {
   /** Whether a server without it could lose data, give wrong answers or never stop. */
   boolean isVital() {
     return switch (this) {
-      case WRITE_GUARD, HIVE_WRITE_GUARD -> !Pod.ALLOWS_LOCAL_WRITES;
+      case WRITE_GUARD -> !Pod.ALLOWS_LOCAL_WRITES;
       case LIFECYCLE, HANDOVER, STORAGE, REQUESTS, OVERWRITES, MACHINE_DEFAULTS, IDLE_STOP -> true;
       default -> false;
     };

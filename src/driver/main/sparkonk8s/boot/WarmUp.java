@@ -1,8 +1,10 @@
 package sparkonk8s.boot;
 
 import io.fabric8.kubernetes.api.model.KubernetesResource;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,6 +15,7 @@ import org.codehaus.janino.ClassBodyEvaluator;
 import sparkonk8s.Capabilities;
 import sparkonk8s.Chores;
 import sparkonk8s.Log;
+import sparkonk8s.spark.Release;
 
 /**
  * Spark starts on one thread, so a second one prepares what the first query needs. It runs only
@@ -40,10 +43,16 @@ public final class WarmUp {
    * A driver's way in, in place of Spark's main class. With an agent, Java would archive no
    * classes.
    */
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws IOException {
     start(WarmUp::driver);
-    Capabilities.ofThisServer(); // which the first executor would otherwise wait for
-    SparkSubmit$.MODULE$.main(arguments);
+    // Otherwise the first executor would wait for it. Of a missing Connect, Spark tells best.
+    if (Release.hasConnect()) {
+      Capabilities.ofThisServer();
+    }
+    String folder =
+        System.getenv().getOrDefault("SPARK_CONF_DIR", System.getenv("SPARK_HOME") + "/conf");
+    Path defaults = Path.of(folder, "spark-defaults.conf");
+    SparkSubmit$.MODULE$.main(PluginList.addTo(arguments, defaults));
   }
 
   /** An executor's way in, as an agent, since the image's entrypoint names its main class. */

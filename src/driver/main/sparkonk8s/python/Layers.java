@@ -9,12 +9,12 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 import sparkonk8s.Protocol.Limit;
+import sparkonk8s.port.Wire;
 
 /**
  * Unpacks a package or an interpreter. A layer is a zstd-compressed tar archive, and its key is the
@@ -25,7 +25,7 @@ final class Layers {
 
   /** Closes the stream. The key is verified last, so after a failure the folder must be dropped. */
   static void unpack(InputStream compressed, String key, Path folder) throws IOException {
-    MessageDigest digest = sha256();
+    MessageDigest digest = Wire.sha256();
     try (compressed;
         InputStream plain =
             new BufferedInputStream(
@@ -61,14 +61,6 @@ final class Layers {
       } else {
         throw LayerFolder.refusal(entry.getName(), "is not a file, a folder or a link");
       }
-    }
-  }
-
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JVM has it", e);
     }
   }
 }

@@ -30,7 +30,7 @@ public final class Workers implements WorkerPool.Watcher {
   @Override
   public void created(WorkerPool pool) {
     String zone = Settings.current(TaskSettings.MACHINE_ZONE);
-    if (!zone.isEmpty() && !Pod.has("TZ")) {
+    if (!zone.isEmpty()) {
       pool.addVariable("TZ", ZoneFile.in(Pod.SCRATCH, ZoneId.of(zone)).toString());
     }
     byOwner.computeIfAbsent(pool.owner(), unused -> new ArrayList<>()).add(pool);

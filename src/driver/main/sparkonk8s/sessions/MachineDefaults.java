@@ -9,6 +9,7 @@ import org.apache.spark.connect.proto.ExecutePlanRequest;
 import org.apache.spark.connect.proto.PythonUDF;
 import org.sparkproject.connect.protobuf.ByteString;
 import sparkonk8s.Pod;
+import sparkonk8s.Protocol.Variable;
 import sparkonk8s.python.TaskSettings;
 import sparkonk8s.python.ZoneFile;
 import sparkonk8s.spark.CurrentUser;
@@ -20,7 +21,7 @@ final class MachineDefaults {
 
   /** Whoever made the server has chosen a zone for its JVM. */
   private static final boolean SERVER_HAS_ZONE =
-      Pod.has("TZ")
+      Pod.has(Variable.OWN_ZONE)
           || ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
               .anyMatch(option -> option.startsWith("-Duser.timezone="));
 

@@ -5,10 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import sparkonk8s.Log;
@@ -30,7 +28,6 @@ public final class SessionLife {
 
   private final Clients clients;
   private final long timeoutMillis;
-  private final Map<Connect.Key, Long> lastWanted = new HashMap<>();
   private int lastCandidates;
   private long lastCollectionEnd;
   private long lastCollectionNanos;
@@ -47,7 +44,6 @@ public final class SessionLife {
     List<Connect.Session> sessions = Connect.sessions();
     Set<Connect.Key> keys = sessions.stream().map(Connect.Session::key).collect(Collectors.toSet());
     clients.forgetAllBut(keys);
-    lastWanted.keySet().retainAll(keys);
     List<Execution> executions = Execution.all();
     Set<Integer> connected =
         Heap.share() > Standing.PROBABLY_ABANDONED.heapLimit ? connectedPorts() : null;
@@ -81,15 +77,13 @@ public final class SessionLife {
 
   /** The time of its last call stays as it is, since the idle stop goes by that. */
   private void postponeExpiry(Connect.Session session, boolean isWanted) {
-    if (isWanted) {
-      lastWanted.put(session.key(), clients.now());
+    if (!isWanted || timeoutMillis < 0) {
+      return;
     }
-    if (timeoutMillis >= 0 && lastWanted.containsKey(session.key())) {
-      SessionTimes.expireAfter(
-          session,
-          timeoutMillis
-              + Math.max(0, lastWanted.get(session.key()) - SessionTimes.lastCall(session)));
-    }
+    // In large steps, since Spark logs each change.
+    long step = timeoutMillis / 10 + 1;
+    long silence = Math.max(0, clients.now() - SessionTimes.lastCall(session));
+    SessionTimes.expireAfter(session, timeoutMillis + (silence / step + 1) * step);
   }
 
   private void makeRoom(List<Candidate> away) {

@@ -35,6 +35,6 @@ enum Standing {
     }
     boolean isLarge = client.bytesSent() >= LARGE_BYTES || hasUncollectedResult;
     boolean leftEarly = clients.now() - client.lastCallMillis() < IDLE_CHANNEL_MILLIS;
-    return isLarge && leftEarly && !hasHolder ? PROBABLY_ABANDONED : AWAY;
+    return isLarge && leftEarly && client.caller().sponsor() == null ? PROBABLY_ABANDONED : AWAY;
   }
 }

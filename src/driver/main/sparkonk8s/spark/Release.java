@@ -28,6 +28,12 @@ public record Release(int major, int minor) {
     return of(build.getProperty("version"));
   }
 
+  public static boolean hasConnect() {
+    return Release.class.getResource(
+            "/org/apache/spark/sql/connect/service/SparkConnectServer.class")
+        != null;
+  }
+
   /** Spark can be built without it. */
   public static boolean hasHive() {
     return Release.class.getResource("/org/apache/spark/sql/hive/HiveSessionStateBuilder.class")

@@ -27,7 +27,10 @@ public final class SessionTimes {
 
   /** In place of the usual time after its last call. */
   public static void expireAfter(Connect.Session session, long millis) {
-    session.holder().setCustomInactiveTimeoutMs(Option.apply(millis));
+    Option<Object> wanted = Option.apply(millis);
+    if (!wanted.equals(session.holder().getSessionHolderInfo().customInactiveTimeoutMs())) {
+      session.holder().setCustomInactiveTimeoutMs(wanted);
+    }
   }
 
   public static void close(Connect.Session session) {

@@ -52,7 +52,7 @@ class StandingTest {
   void aCommandKeepsItsSessionsFromExpiringButNotAKilledProcessesMemory() {
     sendMuch(PROGRAM);
     assertTrue(clients.isPresent(clients.of(SESSION)));
-    assertEquals(Standing.PROBABLY_ABANDONED, whileNotConnected());
+    assertEquals(Standing.AWAY, whileNotConnected());
     stayAway(2);
     assertFalse(clients.isPresent(clients.of(SESSION)));
   }
@@ -60,6 +60,7 @@ class StandingTest {
   @Test
   void aConnectionThatGrpcMayHaveClosedForIdlenessIsNoSignOfDeath() {
     sendMuch(STRANGER);
+    assertEquals(Standing.PROBABLY_ABANDONED, whileNotConnected());
     assertEquals(Standing.HELD, Standing.of(clients.of(SESSION), clients, true, false));
     stayAway(30);
     assertEquals(Standing.AWAY, whileNotConnected());
