@@ -9,6 +9,8 @@ namespace sok::operations {
 namespace {
 
 constexpr Millis kPresenceInterval = 10s;
+// A command that ends at once needs no connection for this.
+constexpr Millis kFirstReport = 1s;
 
 // A server of an earlier release takes each report for use, which would hold off its idle stop.
 bool wants_more_reports(spark::Session& session, const Context& context) {
@@ -25,7 +27,7 @@ std::jthread report_presence(const spark::Target& target) {
   return std::jthread([target](const std::stop_token& stop) {
     try {
       const Context context(stop);
-      context.sleep(kPresenceInterval, "holding sessions");
+      context.sleep(kFirstReport, "holding sessions");
       spark::Session session(target);
       while (wants_more_reports(session, context)) context.sleep(kPresenceInterval, "holding sessions");
     } catch (const Interrupted&) {

@@ -121,7 +121,8 @@ def test_a_read_is_repeated_after_a_lost_connection(binary, scripted):
 def test_a_create_is_repeated_only_if_it_was_not_looked_at(binary, scripted, fault, posts):
     scripted.script = lambda exchange: (fault if exchange.method == "POST" else refusal(403))(exchange)
     binary(CREATE, "--timeout=60", code=1)
-    assert [exchange.method for exchange in scripted.exchanges].count("POST") == posts
+    for_the_driver = [exchange for exchange in scripted.exchanges if "/pods" in exchange.path]
+    assert [exchange.method for exchange in for_the_driver].count("POST") == posts
 
 
 @pytest.mark.parametrize("status", [200, 403, 404, 502])

@@ -55,6 +55,11 @@ def old(cli, cluster):
 
 
 @pytest.fixture
+def package(cluster):
+    return ["--pip", "humanize", "--python", notebook_python(cluster)]
+
+
+@pytest.fixture
 def namespace(cluster):
     with Namespace(cluster, prepared=False) as made:
         as_released(cluster.admin, COMMIT)("namespace setup --user user -n", made)
@@ -62,10 +67,10 @@ def namespace(cluster):
 
 
 @pytest.mark.timeout(1800)
-def test_its_running_server_is_used_and_removed(old, cli, cluster, namespace):
-    made = Notebook(old, namespace).up(*cluster.plain, "--pip", "humanize")
+def test_its_running_server_is_used_and_removed(old, cli, cluster, namespace, package):
+    made = Notebook(old, namespace).up(*cluster.plain, *package)
     notebook = Notebook(cli, namespace, notebook_python(cluster))
-    found = notebook.up()
+    found = notebook.up("--python", notebook.python)
     assert (found["created"], found["server"]["run"]) == (False, made["server"]["run"])
     assert notebook.run(FILES + USE_A_PACKAGE) == ["2 True", PACKAGE_ANSWERS]
     assert cli("connect sql --format csv", *notebook.target, "SELECT 7 AS n").stdout == "n\n7\n"
@@ -74,14 +79,14 @@ def test_its_running_server_is_used_and_removed(old, cli, cluster, namespace):
 
 
 @pytest.mark.timeout(1800)
-def test_its_stopped_name_resumes_with_all_that_its_disk_holds(old, cli, cluster, namespace):
+def test_its_stopped_name_resumes_with_all_that_its_disk_holds(old, cli, cluster, namespace, package):
     defaults = cli.home / ".config/spark-on-k8s/defaults.yaml"
     defaults.parent.mkdir(parents=True)
     defaults.write_text("idle_timeout: 2h\nspark_conf: {spark.sql.shuffle.partitions: 7}\n")
     assert "spark.sql.shuffle.partitions=7" in cli("connect server plan", *cluster.plain).stdout
     with namespace.disks() as storage_class:
         before = Notebook(old, namespace, notebook_python(cluster))
-        made = before.up(*cluster.plain, "--pip", "humanize", "--disk", "2g", "--disk-class", storage_class)
+        made = before.up(*cluster.plain, *package, "--disk", "2g", "--disk-class", storage_class)
         assert before.run(MAKE + CATCH_UP + USE_A_PACKAGE) == ["3", PACKAGE_ANSWERS]
         old("connect stop", *before.target)
 
@@ -96,7 +101,7 @@ def test_its_stopped_name_resumes_with_all_that_its_disk_holds(old, cli, cluster
             assert any("sales" in each["planDescription"] for each in fetch(f"{api}/{app_id}/sql"))
             history.interrupt()
 
-        resumed = notebook.up()
+        resumed = notebook.up("--python", notebook.python)
         frozen = cli.json("image init frozen --freeze", *notebook.target)
         assert "humanize" in json.dumps(frozen["pins"])
         partitions = 'print(spark.conf.get("spark.sql.shuffle.partitions"))'
