@@ -83,6 +83,7 @@ def test_many_connections_leak_nothing(up):
         time.sleep(3)
         return before == holdings(up) and before
 
+    eventually(settled)  # `up` opens a connection of its own
     # The first round also fills the small pool of idle API connections.
     busy = fifty_at_once()
     at_rest = eventually(settled)

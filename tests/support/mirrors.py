@@ -9,6 +9,11 @@ SCRIPT = ROOT / "sandbox/mirrors"
 # Where two dependencies disagree, Maven fetches the nearer version, and Spark's Ivy wants the newer one.
 NEWER = {
     "io.delta:": ["org.slf4j:slf4j-api:2.0.13", "org.xerial.snappy:snappy-java:1.1.10.7"],
+    ":spark-sql-kafka": [
+        "at.yawk.lz4:lz4-java:1.11.0",
+        "org.xerial.snappy:snappy-java:1.1.10.8",
+        "org.slf4j:slf4j-api:2.0.17",
+    ],
     ":hadoop-azure:": ["commons-codec:commons-codec:1.15"],
 }
 
