@@ -141,13 +141,25 @@ class Session::Channel {
     fail(ErrorCode::operation, "{} is no Spark Connect server: {}", endpoint_url(target_.address), sign);
   }
 
+  // Spark's sentences for these failures leave out the reason, such as a full disk or a missing connector.
+  std::string hidden_cause(const GrpcStatus& status, const Context& context) {
+    wire::ErrorDetails details;
+    if (!(status.message.starts_with("[FAILED_") || status.message.starts_with("[TASK_WRITE_FAILED]")) ||
+        !details.ParseFromString(status.details) || details.details().empty())
+      return "";
+    wire::CausesRequest request;
+    request.set_error_id((*details.mutable_details(0)->mutable_info()->mutable_metadata())["errorId"]);
+    const auto causes = call<wire::CausesResponse>("FetchErrorDetails", request, context).outermost_first();
+    return causes.size() < 2 ? "" : "\n" + causes.rbegin()->message();
+  }
+
   void check(const GrpcStatus& status, const Context& context) {
     const std::string url = endpoint_url(target_.address);
     const grpc_status_code code = status.code;
     if (code == GRPC_STATUS_OK || code == GRPC_STATUS_INTERNAL) opened_ = true;
     if (code == GRPC_STATUS_OK) return;
     context.check("waiting for Spark at " + url);
-    std::string message = status.message;
+    std::string message = status.message + hidden_cause(status, context);
     if (!target_.token.empty()) message = replace_all(message, target_.token, kRedacted);
     message = redact(message);
     // No retry gets past these two.

@@ -199,3 +199,10 @@ attempt(lambda: rows.repartition(2).{stored}().where(slow).count())
 """
     (advice,) = notebook.run(ATTEMPT + source)
     assert "ran out of disk space" in advice and f"{role}_scratch" in advice
+
+
+def test_a_query_on_files_names_the_connector_that_spark_does_not(server):
+    query = "SELECT * FROM csv.`s3a://b/k`"
+    assert "--connector s3" in server.cli("connect sql", *server.target, query, code=1).stderr
+    (advice,) = server.notebook.run(ATTEMPT + f"attempt(lambda: spark.sql({query!r}))")
+    assert 'connectors=["s3"]' in advice

@@ -52,8 +52,8 @@ def reworded(explain: Callable[[str], str], more_advice: Callable[[str], str]) -
         yield
     except SparkConnectGrpcException as error:
         message = error._message
-        # Spark's own sentence for this one leaves out the reason, such as a full disk.
-        if message.startswith("[TASK_WRITE_FAILED]"):
+        # Spark's own sentences for these leave out the reason, such as a full disk or a missing connector.
+        if message.startswith(("[TASK_WRITE_FAILED]", "[FAILED_")):
             causes = re.findall(r"^Caused by: (.*)", error._stacktrace or "", re.MULTILINE)
             message = "\n".join([message, *causes[-1:]])
         # PySpark provokes the first kind itself, to learn whether a column exists.
