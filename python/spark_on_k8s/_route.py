@@ -84,6 +84,14 @@ class Route:
         end = self.destination.end()
         return end and end + self._way.advice
 
+    def fail_with_the_servers_end(self, seconds: float) -> None:
+        """Kubernetes tells why a driver ends only once it has."""
+        limit = time.monotonic() + seconds
+        while self.destination.tunnel and not self.end() and time.monotonic() < limit:
+            time.sleep(0.1)
+        if end := self.end():
+            raise ConnectError(end) from None
+
     def ask(
         self, operation: str, request: Mapping[str, object], progress: Progress | None = None
     ) -> dict[str, Any]:

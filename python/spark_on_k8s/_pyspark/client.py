@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import weakref
 from collections.abc import Iterator
 from typing import Any, NoReturn, cast
@@ -25,6 +26,8 @@ from spark_on_k8s._route import Route
 from spark_on_k8s._udfs.functions import Udfs
 
 _VERSION_SECONDS = 5
+_SHUTDOWN_SECONDS = 20
+_SHUTTING_DOWN = re.compile("SparkContext (was|has been) shut ?down|on a stopped SparkContext")
 
 
 class Client(SparkConnectClient):
@@ -71,6 +74,8 @@ class Client(SparkConnectClient):
             yield from super()._execute_and_fetch_as_iterator(req, *more, **named)
 
     def _handle_rpc_error(self, rpc_error: Any) -> NoReturn:
+        if _SHUTTING_DOWN.search(rpc_error.details() or ""):
+            self.route.fail_with_the_servers_end(_SHUTDOWN_SECONDS)
         # After a time-out, the process that would explain it may be the one that is stuck.
         timed_out = rpc_error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
         with reworded(str if timed_out else self._explained, self.udfs.advice_for):
