@@ -1,8 +1,8 @@
 #include "operations/connect.h"
 
 #include "operations/jars.h"
-#include "spark/probe.h"
 #include "protocol/protocol.h"
+#include "spark/probe.h"
 
 namespace sok::operations {
 namespace {

@@ -120,7 +120,8 @@ WritePlan prepare_write(Call& call, const NotebookWrite& request) {
   check_overwrite(request, real);
   const storage::Landing rehearsal(real);  // a folder that cannot be written must fail before the query runs
   // The server reads the limit from the name, and stops a larger result before it fills the driver's node.
-  return {WritePlan::through_scratch, fmt::format("{}{}-{}", protocol::location::kDownloads, request.limit, random_hex(16))};
+  return {WritePlan::through_scratch,
+          fmt::format("{}{}-{}", protocol::location::kDownloads, request.limit, random_hex(16))};
 }
 
 void finish_write(Call& call, const NotebookWrite& request, const std::string& location, bool written) {

@@ -27,7 +27,7 @@ std::string name_by_content(const Path& file, const Path& zones) {
   const auto size = std::filesystem::file_size(file, absent);
   if (absent) return "";
   for (const auto& each : std::filesystem::recursive_directory_iterator(zones, absent)) {
-    const std::string name = each.path().lexically_relative(zones);
+    std::string name = each.path().lexically_relative(zones);
     if (name[0] < 'a' && !each.is_symlink(absent) && each.file_size(absent) == size &&
         digest_of_file(each) == digest_of_file(file))
       return name;
