@@ -42,4 +42,4 @@ def test_a_newer_spark_gets_one_line(up_with_changed, cluster):
     name = "spark-version-info.properties"
     made = up_with_changed("spark-common-utils", name, version, b"version=4.99.0", code=0)
     (warning,) = made["warnings"]
-    assert warning["code"] == "spark_untested" and "4.99.0" in warning["message"]
+    assert warning["code"] == "spark_untested" and "Spark 4.99 " in warning["message"]

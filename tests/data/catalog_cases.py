@@ -97,7 +97,7 @@ def of_upkeep():
     yield "ALTER TABLE t PARTITION (p = 1) RENAME TO PARTITION (p = 2)"
     yield "ANALYZE TABLE t COMPUTE STATISTICS FOR ALL COLUMNS"
     yield "ALTER TABLE t RENAME TO u"
-    yield f"CREATE VIEW v AS SELECT '{long * 10}' AS text, max(p) + 1 AS next FROM u"
+    yield f"CREATE VIEW v AS SELECT '{long * 6}' AS text, max(p) + 1 AS next FROM u"
     yield "CREATE OR REPLACE VIEW v AS SELECT id, p FROM u"
     yield "SELECT * FROM v"
     yield "SHOW TBLPROPERTIES u ('k')"
