@@ -2,7 +2,10 @@
 
 import fcntl
 import os
+import subprocess
 from pathlib import Path
+
+import pytest
 
 from support.cli import ROOT, Cli
 from support.programs import run
@@ -20,6 +23,8 @@ cmake --build build --target spark-on-k8s
 
 def as_released(cli, commit):
     """The same user, with that commit's executable and Python package."""
+    if subprocess.run(["git", "-C", ROOT, "cat-file", "-e", commit], env=_ENVIRONMENT).returncode:
+        pytest.skip(f"this checkout's history lacks the commit {commit}")
     folder = _HOME / commit
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
