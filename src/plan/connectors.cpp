@@ -64,15 +64,17 @@ void check_built_for_spark_4(const std::string& package, const std::string& spar
   const bool is_sparks = parts.size() == 3 && parts[0] == "org.apache.spark";
   if (std::regex_search(package, kOlderScala) || (is_sparks && parts[2] < "4")) {
     const std::string version = kBySpark.contains(spark) ? kBySpark.at(spark).spark : "VERSION";
-    fail_usage(
-        "{}: is built for {}, and Spark 4 needs a build for itself and Scala 2.13{}", package,
-        std::regex_search(package, kOlderScala) ? "an older Scala" : "an older Spark",
-        is_sparks
-            ? phrase("; use {}",
-                     OptionName{"package",
-                                fmt::format("{}:{}:{}", parts[0],
-                                            std::regex_replace(parts[1], kOlderScala, "_2.13"), version)})
-            : Message(", whose name has _2.13"));
+    Message remedy(", whose name has _2.13");
+    if (is_sparks) {
+      const std::string name = std::regex_replace(parts[1], kOlderScala, "_2.13");
+      remedy = phrase("; use {}", OptionName{"package", fmt::format("{}:{}:{}", parts[0], name, version)});
+    }
+    for (const char* connector : {"delta", "iceberg"}) {
+      if (contains(package, fmt::format("{}-spark", connector)))
+        remedy = phrase("; leave it out. {}", how_to_add_connector(connector, spark));
+    }
+    fail_usage("{}: is built for {}, and Spark 4 needs a build for itself and Scala 2.13{}", package,
+               std::regex_search(package, kOlderScala) ? "an older Scala" : "an older Spark", remedy);
   }
 }
 

@@ -88,6 +88,7 @@ def test_defaults_lie_below_files_and_flags_and_may_differ_by_context(offline):
         ("spark.files HOME/spark.conf", "spark.addArtifact"),
         ("spark.jars s3a://bucket/a.jar,HOME/spark.conf", "--jar"),
         ("spark.jars.packages com.example:reader_2.12:1.0", "whose name has _2.13"),
+        ("spark.jars.packages io.delta:delta-spark_2.12:3.2.0", "no release for Spark 4.3"),
         ("spark.jars.packages graphframes:graphframes:0.8.4-spark3.5-s_2.12", "older Scala"),
         ("spark.jars.packages org.apache.spark:spark-avro_2.13:3.5.1", "spark-avro_2.13:4.3.0"),
     ],

@@ -8,14 +8,23 @@ from support.notebook import Notebook
 SESSIONS = """
 from pyspark.sql import SparkSession, functions
 
+def read(file):
+    try:
+        return file.read_text()
+    except OSError:  # its process or thread has just ended
+        return ""
+
 def in_executor(_):
     from pathlib import Path
-    texts = [each.read_text() for each in Path("/proc").glob("[0-9]*/status")]
+    texts = filter(None, map(read, Path("/proc").glob("[0-9]*/status")))
     states = [dict(line.split(":", 1) for line in text.splitlines()) for text in texts]
     pythons = [each for each in states if "python" in each["Name"] and "VmRSS" in each]
     (java,) = [each for each in states if "java" in each["Name"]]
     megabytes = sum(int(each["VmRSS"].split()[0]) for each in pythons) >> 10
-    return __import__("pandas").Series([f"{len(pythons)} {megabytes} {int(java['Threads'])}"])
+    # Spark cleans up blocks in a pool of up to 100 threads, which comes and goes.
+    names = [read(each) for each in Path(f"/proc/{int(java['Pid'])}/task").glob("*/comm")]
+    threads = sum(not name.startswith("block-manager") for name in names)
+    return __import__("pandas").Series([f"{len(pythons)} {megabytes} {threads}"])
 
 for number in range(COUNT):
     # To the server, one that is never stopped is like one whose process was killed.

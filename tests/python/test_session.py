@@ -283,6 +283,8 @@ def test_an_expired_session_and_an_idle_server_are_replaced(home, small):
     options = small | {"spark_conf": small["spark_conf"] | expiry, "idle_timeout": "45s"}
     first = spark_on_k8s.session("brief", **options)
     time.sleep(22)
+    assert spark_on_k8s.session("brief", **options) is first  # it was only silent
+    first.client.release_session()  # as its expiry does, once the notebook is out of touch
     second = spark_on_k8s.session("brief", **options)
     assert second is not first and second.server == first.server
     assert second.range(3).count() == 3
