@@ -1,17 +1,10 @@
 """Stopping a name, looking back at its jobs, and resuming it."""
 
-import json
-import urllib.request
-
 import pytest
 
 from support.cli import eventually
 from support.cluster import Namespace
-
-
-def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=120) as answer:
-        return json.load(answer)
+from support.history import fetch
 
 
 def test_stop_history_and_resume(server):

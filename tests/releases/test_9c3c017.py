@@ -1,12 +1,12 @@
 """The release at commit 9c3c017 makes Roles, servers and a disk, and today's code uses all of them."""
 
 import json
-import urllib.request
 
 import pytest
 
 from support.cli import eventually
 from support.cluster import Namespace
+from support.history import fetch
 from support.notebook import Notebook
 from support.pythons import notebook_python, with_network
 from support.releases import as_released
@@ -41,11 +41,6 @@ spark.read.csv("rows.csv").write.json("copy")
 print(spark.read.json("copy").count(), os.path.exists("copy/_SUCCESS"))
 """
 PACKAGE_ANSWERS = "[('12,345',)]"
-
-
-def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=120) as answer:
-        return json.load(answer)
 
 
 @pytest.fixture
